@@ -1,0 +1,1 @@
+"""Streamnb timed and scored beside its peers."""

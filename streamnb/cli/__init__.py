@@ -1,0 +1,1 @@
+"""The `streamnb` command, one file a verb."""

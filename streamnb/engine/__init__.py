@@ -1,0 +1,1 @@
+"""Compiled hot loops. Nothing here does I/O."""

@@ -1,0 +1,28 @@
+"""The public data sets in the folder that STREAMNB_DATA names."""
+
+import functools
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(os.environ.get("STREAMNB_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+def data_path(name):
+    """The path of one file. A test that asks for an absent one is skipped."""
+    path = FOLDER / name
+    if not path.exists():
+        pytest.skip(f"{name} is absent: set STREAMNB_DATA to the folder of public data sets")
+    return path
+
+
+@functools.cache
+def stream(name):
+    """(message, label) pairs in order. A message is a text, or a dict for the numeric sets."""
+    with gzip.open(data_path(f"{name}.jsonl.gz"), "rt", encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    labels = [row.pop("label") for row in rows]
+    return [(row.get("text", row), label) for row, label in zip(rows, labels, strict=True)]
