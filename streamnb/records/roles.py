@@ -1,0 +1,82 @@
+"""Which role a new field takes, and which fields say nothing about a message's class."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from streamnb.errors import BadSetting
+from streamnb.records.paths import listing
+from streamnb.records.values import CATEGORY, NUMBER, ROLES, TEXT, is_decimal
+
+AN_ID, A_TIMESTAMP, A_SPLIT = "an id", "a timestamp", "a train/test split"
+
+_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\da-zA-Z_]+")
+_ID_ENDINGS = {"id", "ids", "uuid", "guid", "ulid"}
+_ID_NAMES = {"index", "idx", "row", "rownum", "rownumber", "rowid", "unnamed0", "messageid", "traceparent"}
+_TIME_WORDS = {"at", "on", "time", "date", "datetime", "ts", "epoch", "created", "updated", "modified"}
+_TEXT_NAMES = {"text", "message", "msg", "body", "content", "subject", "title", "comment", "description"}
+_SPLITS = {"train", "training", "test", "valid", "validation", "val", "dev"}
+_ID_VALUE = re.compile(r"\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=.*[a-f])[0-9a-f]{24,128}", re.I)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?(\s?(z|utc|gmt|[a-z]{2,3}t|[-+]\d\d(:?\d\d)?))?"
+_DATE = "|".join(
+    [
+        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+        r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?",
+        r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d",
+        rf"\d\d?(st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d\d(\d\d)?",
+        rf"{_MONTH} \d\d?(st|nd|rd|th)?,? (\d{{4}}|{_CLOCK} \d{{4}})",
+    ]
+)
+_TIME_VALUE = re.compile(rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DATE})((t|,? ){_CLOCK})?", re.I)
+_SMALLEST_EPOCH = 1e7  # below this, a number called `time` is more likely a duration; 20240131 is above it
+
+
+def parse_fields(names: Iterable[str], usable: Sequence[str]) -> dict[str, str | None]:
+    """`text`, `zip:category` to {path: its declared role or None}."""
+    fields: dict[str, str | None] = {}
+    for name in names:
+        path, _, role = name.rpartition(":")
+        if not path or role not in ROLES:
+            fields[name] = None
+        elif role in usable:
+            fields[path] = role
+        else:
+            raise BadSetting(f"--fields {listing([name])}: this algorithm uses only {' and '.join(usable)}")
+    return fields
+
+
+def role_for(value: Any, usable: Sequence[str]) -> str | None:
+    """The best of an algorithm's roles for a field that holds this value, or None if none fits."""
+    if isinstance(value, bool):
+        fitting = [CATEGORY, NUMBER]
+    elif isinstance(value, int | float):
+        fitting = [NUMBER, CATEGORY]
+    elif isinstance(value, str):
+        fitting = [TEXT, CATEGORY, NUMBER] if is_decimal(value) else [TEXT, CATEGORY]
+    elif isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        fitting = [TEXT, CATEGORY] if all(isinstance(item, str | None) for item in value) else [CATEGORY]
+    else:
+        fitting = []
+    return next((role for role in fitting if role in usable), None)
+
+
+def bookkeeping(path: str, value: Any) -> str | None:
+    """What a field seems to be, if it only identifies or dates the message; else None."""
+    words = [word.lower() for word in _WORD.findall(path.rpartition(".")[2])] or [""]
+    name = "".join(words)
+    if words[-1] in _ID_ENDINGS or words[0] == "id" or name in _ID_NAMES:
+        return AN_ID
+    if "timestamp" in name or name == "ts":
+        return A_TIMESTAMP
+    named_as_time = words[-1] in _TIME_WORDS or words[0] in ("date", "time", "created", "updated")
+    if type(value) in (int, float):
+        return A_TIMESTAMP if named_as_time and value >= _SMALLEST_EPOCH else None
+    if not isinstance(value, str) or name in _TEXT_NAMES or len(value) > 130:
+        return None
+    text = value.strip()
+    if _TIME_VALUE.fullmatch(text) or (named_as_time and sum(map(str.isdigit, text)) >= 6):
+        return A_TIMESTAMP
+    if _ID_VALUE.fullmatch(text):
+        return AN_ID
+    return A_SPLIT if name in ("split", "subset", "set", "partition") and text.lower() in _SPLITS else None

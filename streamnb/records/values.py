@@ -1,0 +1,82 @@
+"""One spelling for each value, whether it came from JSON or from a table's cell."""
+
+import math
+import re
+from typing import Any
+
+from streamnb.errors import BadMessage, BadMessageType
+from streamnb.limits import MAX_NUMBER
+from streamnb.records.paths import listing
+
+TEXT, NUMBER, CATEGORY = ROLES = ("text", "number", "category")
+MAX_LABEL_LENGTH = 256
+BOOLEANS = {"true": True, "false": False}
+
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+_DECIMAL = re.compile(r"\s*[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?\s*")
+_KINDS = {str: "text", bool: "true or false", int: "a number", float: "a number", list: "a list"}
+
+
+def kind_of(value: Any) -> str:
+    return _KINDS.get(type(value), "an object")
+
+
+def is_missing(value: Any) -> bool:
+    """A table cannot tell an empty text from an absent one, so no source does."""
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value == [] or value == {} or (isinstance(value, float) and math.isnan(value))
+
+
+def is_decimal(text: str) -> bool:
+    return _DECIMAL.fullmatch(text) is not None
+
+
+def _scalar_text(value: str | float) -> str:
+    text = str(value).strip()
+    if text.lower() in BOOLEANS:
+        return text.lower()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def label_text(value: Any) -> str | None:
+    """The text that identifies a label: 1, 1.0 and "1" are one, as are true and "TRUE". None for no label."""
+    if isinstance(value, dict | list):
+        raise BadMessageType(f"the label is {kind_of(value)}; it must be text, a number, or true or false")
+    if is_missing(value):
+        return None
+    text = _scalar_text(value)
+    if len(text) > MAX_LABEL_LENGTH:
+        raise BadMessage(f"the label has {len(text):,} characters, and the limit is {MAX_LABEL_LENGTH}")
+    return text
+
+
+def _category(value: str | float) -> str | bool:
+    text = _scalar_text(value)
+    return BOOLEANS.get(text, text)
+
+
+def conform(path: str, role: str, value: Any) -> Any:
+    """The value as a field of that role holds it, or None if it is missing."""
+    if is_missing(value):
+        return None
+    if role == NUMBER:
+        if isinstance(value, str) and is_decimal(value):
+            value = float(value)
+        if isinstance(value, int | float):
+            if abs(value) > MAX_NUMBER:
+                raise BadMessage(f"field {listing([path])} holds a number beyond ±{MAX_NUMBER:g}")
+            return float(value)
+    elif isinstance(value, list):
+        items = [item for item in value if not is_missing(item)]
+        if role == TEXT and all(isinstance(item, str) for item in items):
+            return items or None
+        if role == CATEGORY and all(isinstance(item, str | int | float) for item in items):
+            return [_scalar_text(item) for item in items] or None
+    elif role == TEXT:
+        if isinstance(value, str):
+            return value
+    elif isinstance(value, str | int | float):
+        return _category(value)
+    raise BadMessageType(f"field {listing([path])} is used as {role}, but here it holds {kind_of(value)}")
