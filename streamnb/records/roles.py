@@ -13,7 +13,8 @@ AN_ID, A_TIMESTAMP, A_SPLIT = "an id", "a timestamp", "a train/test split"
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\da-zA-Z_]+")
 _ID_ENDINGS = {"id", "ids", "uuid", "guid", "ulid"}
 _ID_NAMES = {"index", "idx", "row", "rownum", "rownumber", "rowid", "unnamed0", "messageid", "traceparent"}
-_TIME_WORDS = {"at", "on", "time", "date", "datetime", "ts", "epoch", "created", "updated", "modified"}
+_TIME_OPENINGS = {"date", "time", "created", "updated", "modified", "sent", "received", "posted"}
+_TIME_ENDINGS = {"at", "on", "datetime", "ts", "epoch", *_TIME_OPENINGS}
 _TEXT_NAMES = {"text", "message", "msg", "body", "content", "subject", "title", "comment", "description"}
 _SPLITS = {"train", "training", "test", "valid", "validation", "val", "dev"}
 _ID_VALUE = re.compile(r"\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=.*[a-f])[0-9a-f]{24,128}", re.I)
@@ -61,15 +62,41 @@ def role_for(value: Any, usable: Sequence[str]) -> str | None:
     return next((role for role in fitting if role in usable), None)
 
 
+def longest_text_first(roles: dict[str, str], values: dict[str, Any]) -> dict[str, str]:
+    """A model's first text field is the one that bare text stands for, so it should be the main one."""
+    texts = [path for path, role in roles.items() if role == TEXT]
+    return {max(texts, key=lambda path: len(str(values[path]))): TEXT, **roles} if texts else roles
+
+
+def describe_fields(fields: dict[str, str]) -> str:
+    """Such as "'subject', 'body' as text; 'size' as number"."""
+    groups = {role: [path for path in fields if fields[path] == role] for role in ROLES}
+    return "; ".join(f"{listing(paths)} as {role}" for role, paths in groups.items() if paths)
+
+
+def _words(path: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(path.rpartition(".")[2])] or [""]
+
+
+def is_named_as_time(path: str) -> bool:
+    words = _words(path)
+    is_amount = words[-1] in ("sent", "received") and len(words) > 1 and words[0] not in _TIME_OPENINGS
+    return not is_amount and (words[-1] in _TIME_ENDINGS or words[0] in _TIME_OPENINGS)
+
+
+def looks_like(kind: str) -> str:
+    return f"it looks like {kind} (name it in --fields to use it)"
+
+
 def bookkeeping(path: str, value: Any) -> str | None:
     """What a field seems to be, if it only identifies or dates the message; else None."""
-    words = [word.lower() for word in _WORD.findall(path.rpartition(".")[2])] or [""]
+    words = _words(path)
     name = "".join(words)
     if words[-1] in _ID_ENDINGS or words[0] == "id" or name in _ID_NAMES:
         return AN_ID
     if "timestamp" in name or name == "ts":
         return A_TIMESTAMP
-    named_as_time = words[-1] in _TIME_WORDS or words[0] in ("date", "time", "created", "updated")
+    named_as_time = is_named_as_time(path)
     if type(value) in (int, float):
         return A_TIMESTAMP if named_as_time and value >= _SMALLEST_EPOCH else None
     if not isinstance(value, str) or name in _TEXT_NAMES or len(value) > 130:

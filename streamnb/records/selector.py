@@ -13,7 +13,7 @@ import cython
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.limits import MAX_CLASSES, MAX_NESTING, MAX_NUMBER
 from streamnb.records.paths import folded, lineage, listing, members, value_at
-from streamnb.records.roles import bookkeeping, parse_fields, role_for
+from streamnb.records.roles import bookkeeping, describe_fields, longest_text_first, looks_like, parse_fields, role_for
 from streamnb.records.values import NUMBER, ROLES, TEXT, conform, is_missing, kind_of, label_text
 
 FIELDS_JOIN_UNTIL = 1000
@@ -35,7 +35,9 @@ class Selector:
     label = cython.declare(str, visibility="readonly")
     id = cython.declare(str, visibility="readonly")
     late_fields = cython.declare(cython.Py_ssize_t, visibility="readonly")
-    _named: dict
+    named = cython.declare(dict, visibility="readonly")
+    _join_until: cython.double
+    _aliases: dict
     _roles: dict
     _spellings: dict
     _reserved: set
@@ -51,14 +53,15 @@ class Selector:
         id: str = "id",
         fields: Iterable[str] | None = None,
         reserved: Iterable[str] = (),
+        join_until: float = FIELDS_JOIN_UNTIL,
     ) -> None:
-        self.model, self.label, self.id = model, label, id
-        self._named = parse_fields(fields or (), model.roles)
-        self._reserved = ({id, *reserved} - {*self._named, *model.fields}) | {label}
+        self.model, self.label, self.id, self._join_until = model, label, id, join_until
+        self.named = parse_fields(fields or (), model.roles)
+        self._reserved = ({id, *reserved} - {*self.named, *model.fields}) | {label}
         self._left_out, self._late, self._labels, self._largest = set(), set(), {}, MAX_NUMBER
-        if label in self._named or label in model.fields:
+        if label in self.named or label in model.fields:
             raise BadSetting(f"{listing([label])} cannot be both the label and one of the model's fields")
-        for path, role in self._named.items():
+        for path, role in self.named.items():
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
         self._read_fields()
@@ -101,6 +104,11 @@ class Selector:
             return x, None
         self._rehearse(x, new)
         return x, new
+
+    def new_fields(self, record: dict) -> dict:
+        """The values of the fields that might join, by path."""
+        unknown = self._gather(record, "", {}, None, 1) or {}
+        return {path: value for path, value in unknown.items() if folded(path) not in self._spellings}
 
     def join(self, roles: dict[str, str]) -> None:
         """Adds fields to the model."""
@@ -149,28 +157,29 @@ class Selector:
 
     def judge(self, path: str, value: Any) -> tuple[str | None, str]:
         """The role that a new field with this value takes; or None, and any reason worth telling."""
-        if self._named and not self._is_named(path):
+        if self.named and not self._is_named(path):
             return None, ""
-        if path not in self._named:
+        if path not in self.named:
             if folded(path) in (folded(self.label), folded(self.id)):
                 return None, ""
             if kind := bookkeeping(path, value):
-                return None, f"it looks like {kind} (name it in --fields to use it)"
-        declared = next((self._named[name] for name in lineage(path) if self._named.get(name)), None)
+                return None, looks_like(kind)
+        declared = next((self.named[name] for name in lineage(path) if self.named.get(name)), None)
         role = declared or role_for(value, self.model.roles)
         return role, "" if role else f"the {self.model.algorithm} algorithm cannot use {kind_of(value)}"
 
     def _is_named(self, path: str) -> bool:
-        return any(name in self._named for name in lineage(path))
+        return any(name in self.named for name in lineage(path))
 
     def _read_fields(self) -> None:
         # ROLES' own strings, so that `_gather` can compare by identity.
         self._roles = {
             path: ROLES[ROLES.index(role)]
             for path, role in self.model.fields.items()
-            if not self._named or self._is_named(path)
+            if not self.named or self._is_named(path)
         }
         self._spellings = {folded(path): path for path in self._roles}
+        self._aliases = {}
 
     @cython.cfunc
     def _get(self, record: dict, path: str) -> object:
@@ -183,6 +192,8 @@ class Selector:
         for key, value in record.items():
             path = f"{prefix}{key}" if prefix else key
             role = self._roles.get(path)
+            if role is None and self._aliases and (alias := self._aliases.get(path)) and alias not in record:
+                path, role = alias, self._roles[alias]
             if role is None:
                 if value is None or path in self._reserved or len(path) > MAX_PATH_LENGTH:
                     continue
@@ -213,18 +224,20 @@ class Selector:
         return False
 
     def _members(self, path: str, value: Any) -> dict | None:
-        is_list_of_categories = isinstance(value, list) and self._named.get(path) == "category"
+        is_list_of_categories = isinstance(value, list) and self.named.get(path) == "category"
         return None if is_list_of_categories else members(value)
 
     def _consider(self, unknown: dict, x: dict, learning: bool) -> dict[str, str]:
         """Judges each unknown field. When learning, adds to x those that may join, and returns them."""
         new = {}
-        is_open = bool(self._named) or not self._roles or self.model.labels_learned < FIELDS_JOIN_UNTIL
+        is_open = bool(self.named) or not self._roles or self.model.labels_learned < self._join_until
         for path, value in unknown.items():
             known = self._spellings.get(folded(path))
             if known is not None and known not in x:
                 if (value := conform(known, self._roles[known], value)) is not None:
                     x[known] = value
+                if "." not in known and len(self._aliases) < MAX_FIELDS:
+                    self._aliases[path] = known
                 continue
             role, reason = self.judge(path, value)
             if role is None:
@@ -235,9 +248,7 @@ class Selector:
                 x[path], new[path] = value, role
         if len(self._roles) + len(new) > MAX_FIELDS:
             raise BadMessage(f"the record would give the model more than {MAX_FIELDS:,} fields")
-        # The first text field is the one that bare text stands for, so the longest goes first.
-        texts = [path for path, role in new.items() if role == TEXT]
-        return {max(texts, key=lambda path: len(str(x[path]))): TEXT, **new} if texts else new
+        return longest_text_first(new, x)
 
     def _note_late(self, path: str) -> None:
         self.late_fields += 1
@@ -256,9 +267,3 @@ class Selector:
         for path in x:
             understudy.add_field(path, new.get(path) or self._roles[path])
         understudy.learn_one(x, "label")
-
-
-def describe_fields(fields: dict[str, str]) -> str:
-    """Such as "'subject', 'body' as text; 'size' as number"."""
-    groups = {role: [path for path in fields if fields[path] == role] for role in ROLES}
-    return "; ".join(f"{listing(paths)} as {role}" for role, paths in groups.items() if paths)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 from streamnb.errors import BadMessage, BadMessageType
@@ -33,7 +34,7 @@ def is_decimal(text: str) -> bool:
 
 
 def _scalar_text(value: str | float) -> str:
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value)).strip()
     if text.lower() in BOOLEANS:
         return text.lower()
     whole = _WHOLE_NUMBER.fullmatch(text)
