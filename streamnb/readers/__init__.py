@@ -1,0 +1,1 @@
+"""Files to records, and records to the messages that a model is given."""

@@ -1,0 +1,108 @@
+"""What a column holds, judged from its cells, and numbers as people write them."""
+
+import re
+import unicodedata
+
+from streamnb.readers.request import BadFile
+from streamnb.records.paths import listing
+from streamnb.records.values import BOOLEANS
+
+# Only a column of numbers or booleans reads these as missing: "NA" may be Namibia.
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "?", "-", "--", "—", ".", "\\n", "<na>"}
+_SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}([{group} '’][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
+        r"(e[-+]?[0-9]+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_GROUPING = re.compile(r"[ '’]")
+_CODE = re.compile(r"0[0-9]+|\+[0-9]{9,}")  # postcodes and telephone numbers
+_WITH_UNIT = re.compile(r"[-+]?[^\w\s]?\s?[0-9][0-9., ]*(\s?[^0-9\s]{1,4})?")
+
+Cell = str | float  # a workbook's fractions come as they are
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
+
+
+def is_absent(cell: Cell) -> bool:
+    return isinstance(cell, str) and (
+        (text := _plain(cell)) in _MISSING or _SPREADSHEET_ERROR.fullmatch(text) is not None
+    )
+
+
+def _as_number(cell: Cell, mark: str) -> float | None:
+    if not isinstance(cell, str):
+        return cell
+    if len(cell) > 64 or not _NUMBER[mark].fullmatch(text := _plain(cell)):
+        return None
+    return float(_GROUPING.sub("", text).replace("," if mark == "." else ".", "").replace(",", "."))
+
+
+def parse_number(cell: Cell, mark: str) -> float | None:
+    """With this decimal mark if that makes sense of the cell, else with the other."""
+    number = _as_number(cell, mark)
+    return _as_number(cell, "," if mark == "." else ".") if number is None else number
+
+
+def _nearly_all(count: int, total: int) -> bool:
+    """A few typing mistakes make bad rows; they do not change what a column is."""
+    return total - count <= max(1, total // 50) and 4 * count >= 3 * total
+
+
+def holds_booleans(cells: list[Cell]) -> bool:
+    words = {str(cell).strip().lower() for cell in set(cells) if not is_absent(cell)}
+    return bool(words) and words <= BOOLEANS.keys()
+
+
+def count_numbers(cells: list[Cell]) -> tuple[int, int]:
+    """How many of the cells are numbers, and how many are filled."""
+    verdicts = {
+        cell: parse_number(cell, ".") is not None and not _CODE.fullmatch(str(cell))
+        for cell in set(cells)
+        if not is_absent(cell)
+    }
+    filled = [verdicts[cell] for cell in cells if cell in verdicts]
+    return sum(filled), len(filled)
+
+
+def holds_numbers(cells: list[Cell]) -> bool:
+    numbers, filled = count_numbers(cells)
+    has_codes = any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell in cells)
+    return numbers > 0 and _nearly_all(numbers, filled) and not has_codes
+
+
+def nearly_holds_numbers(cells: list[Cell]) -> bool:
+    """Whether a column of text may have been meant as numbers, as `12 kg` and `$5` are."""
+    filled = [str(cell) for cell in cells if not is_absent(cell)]
+    return 2 * sum(len(cell) < 30 and bool(_WITH_UNIT.fullmatch(cell)) for cell in filled) > len(filled)
+
+
+def decimal_marks(columns: dict[str, list[Cell]], separator: str | None) -> dict[str, str]:
+    """Each column's decimal mark: as its own cells show, or else the other columns'.
+
+    `1,234` alone could be either, and so could `1.234` between semicolons; those are refused.
+    """
+    marks, doubts = {}, {}
+    for name, cells in columns.items():
+        votes = 0
+        for cell in dict.fromkeys(cells):
+            if isinstance(cell, str) and ("." in cell or "," in cell):
+                point, comma = _as_number(cell, "."), _as_number(cell, ",")
+                votes += (comma is None) - (point is None)
+                if point is not None and comma is not None and ("," in cell or separator == ";"):
+                    doubts.setdefault(name, cell)
+        if votes:
+            marks[name] = "." if votes > 0 else ","
+    shown = set(marks.values())
+    for name, cell in doubts.items():
+        if name not in marks and len(shown) != 1:
+            raise BadFile(
+                f"in column {listing([name])}, {cell.strip()} could have a decimal mark or a thousands "
+                "separator. Give the decimal mark with --decimal point or --decimal comma."
+            )
+    usual = shown.pop() if len(shown) == 1 else "," if separator == ";" else "."
+    return {name: marks.get(name, usual) for name in columns}

@@ -1,0 +1,176 @@
+"""The messages of some files, for one model, with a count of the rows that were passed over."""
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cython
+
+from streamnb.errors import BadMessage
+from streamnb.readers.formats import read_rows
+from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
+from streamnb.readers.source import Source
+from streamnb.readers.survey import survey
+from streamnb.records import Selector
+from streamnb.records.roles import describe_fields
+from streamnb.records.selector import FIELDS_JOIN_UNTIL
+
+BATCH_SIZE = 1000
+_MOST_REPORTED = 20
+
+log = logging.getLogger("streamnb.readers")
+
+
+class Batch(NamedTuple):
+    xs: list
+    labels: list
+    numbers: list  # of their lines
+    source: Source
+
+
+class Messages:
+    """`on_progress` is told, now and then, the bytes and the rows that have been read so far."""
+
+    def __init__(
+        self,
+        model: Any,
+        paths: Sequence[Path],
+        request: Request,
+        fields: Iterable[str] | None = None,
+        learning: bool = True,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        # A file is chosen by the user, so a young model takes its fields wherever in it they first appear.
+        is_young = learning and model.labels_learned < FIELDS_JOIN_UNTIL
+        self.selector = Selector(model, request.label, request.id, fields, (), math.inf if is_young else 0)
+        self.rows = self.bad = self.unlabelled = 0
+        self._learning, self._paths, self._on_progress = learning, paths, on_progress
+        self._may_join = is_young or not model.fields or (learning and bool(fields))
+        self._request = request
+        if model.fields:
+            omitted = set(self.selector.omitted_fields())
+            log.info(
+                "Using %s.", describe_fields({p: r for p, r in model.fields.items() if p not in omitted})
+            )
+
+    def refuse(self, source: Source, number: int, error: BadMessage) -> None:
+        self.bad += 1
+        if self.bad <= _MOST_REPORTED:
+            log.warning("%s, %s %s: skipped, as %s.", source.name, source.unit, number, error)
+        elif self.bad == _MOST_REPORTED + 1:
+            log.warning("Further bad rows are only counted.")
+
+    def records(self) -> Iterator[tuple[Source, list]]:
+        """Lists of (line, record). Rows that are not records are reported and left out."""
+        bytes_before = 0
+        for path in self._paths:
+            with contextlib.ExitStack() as stack, _blaming(path):
+                source = Source(path, stack, self._request.encoding)
+                for chunk in self._chunks(source):
+                    yield source, chunk
+                    if self._on_progress:
+                        self._on_progress(bytes_before + source.bytes_read(), self.rows)
+                bytes_before += source.bytes_read()
+
+    def batches(self) -> Iterator[Batch]:
+        """The labelled messages."""
+        label_of, learning = self.selector.label_of, self._learning
+        select = self.selector.select_for_learning if learning else self.selector.select
+        for source, chunk in self.records():
+            xs: list = []
+            labels: list = []
+            numbers: list = []
+            for number, record in chunk:
+                try:
+                    label = label_of(record)
+                    if label is None:
+                        self.unlabelled += 1
+                        continue
+                    x, new = select(record) if learning else (select(record), None)
+                    if not x:
+                        raise BadMessage("it has a label but nothing in the fields that are used")
+                except BadMessage as error:
+                    self.refuse(source, number, error)
+                    continue
+                if new:
+                    self.selector.join(new)
+                xs.append(x)
+                labels.append(label)
+                numbers.append(number)
+            if xs:
+                yield Batch(xs, labels, numbers, source)
+
+    def _chunks(self, source: Source) -> Iterator[list]:
+        selector = self.selector
+        request = dataclasses.replace(self._request, fields={**selector.model.fields, **selector.named})
+        request.fields.update(selector.model.fields)  # type: ignore[attr-defined]
+        rows = read_rows(source, request)
+        names: list = []
+        renames: dict = {}
+        count: cython.Py_ssize_t = 0
+        is_suitable = False
+        while chunk := list(itertools.islice(rows, BATCH_SIZE if count else SAMPLE_ROWS)):
+            self.rows += len(chunk)
+            good = [row for row in chunk if type(row[1]) is dict]
+            if not is_suitable:
+                found = list(dict.fromkeys(key for _, record in good for key in record))
+                names = list(dict.fromkeys(names + found))[:100]
+                renames = {a: b for a, b in zip(found, request.respell(found), strict=True) if a != b}
+            if renames:
+                good = [(n, {renames.get(key, key): value for key, value in r.items()}) for n, r in good]
+            if not is_suitable:
+                is_suitable = self._plan(source, [record for _, record in good])
+            if len(good) < len(chunk):
+                for number, record in chunk:
+                    if type(record) is not dict:
+                        self.refuse(source, number, record)
+            count += len(chunk)
+            if is_suitable or not request.labelled:
+                yield good
+            else:
+                self.unlabelled += len(good)
+        if not names:
+            raise BadFile("none of its rows can be read" if count else "it has no rows")
+        if not is_suitable:
+            if request.labelled and request.label in request.respell(names):
+                raise BadFile(f"the field {request.label!r} is empty in every row")
+            raise request.lacking(names)
+
+    def _plan(self, source: Source, records: list) -> bool:
+        """Settles the fields, if these records have what is needed."""
+        selector = self.selector
+        if self._request.labelled:
+            records = [record for record in records if _succeeds(selector.label_of, record)]
+        if records and self._may_join:
+            survey(selector, records, source.roles)
+            fields = selector.model.fields
+            absent = [n for n in selector.named if not any(f"{p}.".startswith(f"{n}.") for p in fields)]
+            if absent and self._learning:
+                source.note(f"its first rows have nothing usable in {', '.join(map(repr, absent))}")
+            if not fields:
+                names = ", ".join(map(repr, list(records[0])[:50]))
+                raise BadFile(f"it has no field to learn from. Its fields are: {names}.")
+        return any(_succeeds(selector.select, record) for record in records) or bool(
+            records and self._request.labelled
+        )
+
+
+def _succeeds(read: Callable[[dict], Any], record: dict) -> bool:
+    """Whether the record has what `read` looks for, even if in a form that is refused later."""
+    try:
+        return bool(read(record))
+    except BadMessage:
+        return True
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BadFile as error:
+        raise BadFile(f"{'stdin' if str(path) == '-' else path}: {error}") from None

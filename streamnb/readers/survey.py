@@ -1,0 +1,65 @@
+"""Decides about a file's fields from a sample of its records, which shows more than one record can."""
+
+import contextlib
+import itertools
+import re
+from collections import Counter
+from typing import Any
+
+from streamnb.errors import BadMessage
+from streamnb.readers.cells import holds_numbers
+from streamnb.records import Selector
+from streamnb.records.roles import (
+    A_TIMESTAMP,
+    AN_ID,
+    is_named_as_time,
+    longest_text_first,
+    looks_like,
+)
+from streamnb.records.values import CATEGORY, is_decimal
+
+_ENOUGH = 20
+_CODE = re.compile(r"[A-Za-z#_:-]{0,12}[0-9][A-Za-z0-9_:-]{0,60}")
+_SPREADSHEET_DAYS = (32_000, 55_000)  # 1987 to 2050
+
+
+def _bookkeeping(path: str, values: list) -> str | None:
+    """Row numbers, reference codes and a spreadsheet's dates show only as a column."""
+    if all(type(value) in (int, float) for value in values):
+        first, last = _SPREADSHEET_DAYS
+        if is_named_as_time(path) and all(first < value < last for value in values):
+            return A_TIMESTAMP
+        counts_rows = all(after - before == 1 for before, after in itertools.pairwise(values))
+        return AN_ID if counts_rows and len(values) >= _ENOUGH else None
+    are_codes = all(type(value) is str and _CODE.fullmatch(value) and not value.isdigit() for value in values)
+    return AN_ID if are_codes and len(set(values)) == len(values) >= _ENOUGH else None
+
+
+def _typical(values: list) -> Any:
+    """A value of the commonest type; a number, where numbers were stored as text."""
+    numbers = [value for value in values if type(value) is str and is_decimal(value)]
+    if 2 * len(numbers) > len(values) and holds_numbers([str(value) for value in values]):
+        return float(numbers[0])
+    kind = Counter(map(type, values)).most_common(1)[0][0]
+    alike = sorted((value for value in values if type(value) is kind), key=lambda value: len(str(value)))
+    return alike[len(alike) // 2]
+
+
+def survey(selector: Selector, records: list[dict], declared: dict[str, str]) -> None:
+    """Adds to the model the fields that it should use, and has the selector leave out the others."""
+    columns: dict[str, list] = {}
+    for record in records:
+        with contextlib.suppress(BadMessage):  # reported when the record's turn comes
+            for path, value in selector.new_fields(record).items():
+                columns.setdefault(path, []).append(value)
+    roles, usable = {}, selector.model.roles
+    for path, values in columns.items():
+        is_nominal = declared.get(path) == CATEGORY and CATEGORY in usable
+        role, reason = selector.judge(path, values[0] if is_nominal else _typical(values))
+        if role and path not in selector.named and (kind := _bookkeeping(path, values)):
+            role, reason = None, looks_like(kind)
+        if role is None:
+            selector.leave_out(path, reason)
+        else:
+            roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
+    selector.join(longest_text_first(roles, columns))

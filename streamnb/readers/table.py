@@ -1,0 +1,194 @@
+"""A table's rows of cells, as the records that JSON would give."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import cython
+
+from streamnb.errors import BadMessage
+from streamnb.readers import cells
+from streamnb.readers.header import find_header, is_blank, names_in
+from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
+from streamnb.readers.source import Source
+from streamnb.records.paths import listing
+from streamnb.records.selector import MAX_FIELDS
+from streamnb.records.values import BOOLEANS, NUMBER
+
+# How a column's cells are read. A column that the sample leaves empty is UNSEEN until its first value.
+UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA = range(6)
+_MARKS = {"point": ".", "comma": ","}
+_SAMPLE_CELLS = 200_000
+_TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt|合计)\s*:?\s*", re.IGNORECASE)
+
+
+@cython.cclass
+class Table:
+    _source: object
+    _request: object
+    _separator: object
+    _names: list
+    _kinds: list
+    _spill: object  # the column that takes a row's surplus cells, if any can
+    joined = cython.declare(cython.Py_ssize_t, visibility="readonly")
+
+    def __init__(
+        self, source: Source, request: Request, names: list, sample: list, separator: str | None
+    ) -> None:
+        self._source, self._request, self._separator, self._names = source, request, separator, names
+        self.joined = 0
+        rows = [row for row in sample if len(row) >= len(names) and not self._is_furniture(row)]
+        columns = {name: [row[i] for row in rows] for i, name in enumerate(names) if name}
+        kinds = self._kinds_of(columns)
+        self._kinds = [kinds.get(name, UNNAMED) for name in names]
+        if unnamed := [str(i + 1) for i, name in enumerate(names) if not name and any(r[i] for r in rows)]:
+            source.note(f"leaving out column {', '.join(unnamed[:20])}, which has no name")
+        # Only where one column alone holds text is it certain which one an unquoted separator split.
+        texts = [name for name in kinds if kinds[name] == TEXT and name not in (request.label, request.id)]
+        self._spill = texts[0] if separator and texts == names[len(names) - 1 :] else None
+
+    def _kinds_of(self, columns: dict) -> dict:
+        kinds = {name: self._kind_of(name, column) for name, column in columns.items()}
+        numbers = {name: columns[name] for name in kinds if kinds[name] == POINT}
+        if decimal := self._request.decimal:  # type: ignore[attr-defined]
+            marks = dict.fromkeys(numbers, _MARKS[decimal])
+        else:
+            marks = cells.decimal_marks(numbers, self._separator)  # type: ignore[arg-type]
+        return kinds | {name: COMMA for name in marks if marks[name] == ","}
+
+    def _kind_of(self, name: str, column: list) -> int:
+        request: Any = self._request
+        if role := request.fields.get(name):
+            return POINT if role == NUMBER and not cells.holds_booleans(column) else _text_or_boolean(role)
+        if name in (request.label, request.id) or (request.fields and not request.labelled):
+            return TEXT
+        if all(map(cells.is_absent, column)):
+            return UNSEEN
+        if cells.holds_booleans(column):
+            return BOOLEAN
+        if cells.holds_numbers(column):
+            return POINT
+        if cells.nearly_holds_numbers(column):
+            note = f"{listing([name])} is read as text, as its cells are not all plain numbers"
+            self._source.note(note)  # type: ignore[attr-defined]
+        return TEXT
+
+    def _is_furniture(self, row: list) -> bool:
+        """An empty row, a row of totals, or the header again, as where files were joined."""
+        first = next((cell for cell in row if str(cell).strip()), None)
+        if first is None:
+            return True
+        if len(row) > 1 and first == row[0] and _TOTAL.fullmatch(str(first)):
+            return "" in row and all(
+                cell == "" or cells.parse_number(cell, ".") is not None for cell in row[1:]
+            )
+        return len(row) > 1 and row[0] == self._names[0] and names_in(row, self._request) == self._names
+
+    @cython.ccall
+    def record(self, row: list) -> object:
+        """None for a row that holds no message."""
+        width: cython.Py_ssize_t = len(self._names)
+        surplus = None
+        if (
+            len(row) != width
+            or row[0] == self._names[0]
+            or not row[0]
+            or not row[width - 1]
+            or _may_be_total(row)
+        ):
+            if self._is_furniture(row):
+                return None
+            if len(row) > width and not is_blank(row[width:]):
+                surplus = row[width - 1 :]
+            lacks_only_label = len(row) == width - 1 and self._names[width - 1] == self._request.label
+            if (len(row) < width and not lacks_only_label) or (
+                surplus and self._separator and not self._spill
+            ):
+                return BadMessage(f"it has {len(row)} cell{'s' * (len(row) > 1)}, and the header has {width}")
+        record: dict = {}
+        i: cython.Py_ssize_t
+        for i in range(min(width, len(row))):
+            cell, kind = row[i], self._kinds[i]
+            if kind == TEXT:
+                record[self._names[i]] = cell if type(cell) is str else str(cell)
+            elif kind == POINT:
+                try:
+                    record[self._names[i]] = float(cell)
+                except ValueError:
+                    record[self._names[i]] = self._value(i, cell)
+            elif kind != UNNAMED:
+                record[self._names[i]] = self._value(i, cell)
+        if surplus and self._spill:
+            record[self._spill] = self._separator.join(surplus).rstrip(self._separator)
+            self.joined += 1
+        return record
+
+    @cython.cfunc
+    def _value(self, i: cython.Py_ssize_t, cell: Any) -> object:
+        """A cell that makes no sense in its column stays text, for the selector to refuse."""
+        kind = self._kinds[i]
+        if kind == BOOLEAN and (truth := BOOLEANS.get(str(cell).lower())) is not None:
+            return truth
+        if cell == "" or cells.is_absent(cell):
+            return None
+        if kind == UNSEEN:
+            name = self._names[i]
+            kind = self._kinds[i] = self._kinds_of({name: [cell]})[name]
+        if kind in (POINT, COMMA):
+            number = cells.parse_number(cell, "." if kind == POINT else ",")
+            return cell if number is None else number
+        return BOOLEANS.get(str(cell).strip().lower(), cell) if kind == BOOLEAN else cell
+
+
+def _text_or_boolean(role: str) -> int:
+    return BOOLEAN if role == NUMBER else TEXT
+
+
+@cython.cfunc
+def _may_be_total(row: list) -> cython.bint:
+    return len(row) > 2 and "" in row
+
+
+def _distinct(names: list[str], request: Request) -> list[str]:
+    if len(names) > MAX_FIELDS:
+        raise BadFile(f"it has {len(names):,} columns, and the limit is {MAX_FIELDS:,}")
+    if names.count(request.label) > 1:
+        raise BadFile(f"{names.count(request.label)} columns are named {listing([request.label])}")
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
+    return distinct
+
+
+def read(source: Source, request: Request, rows: Iterator[tuple], separator: str | None = None) -> Any:
+    """Rows come numbered; each is a list of cells, or the reason why it is not."""
+    opening, size = [], 0
+    for numbered in rows:
+        opening.append(numbered)
+        size += len(numbered[1]) if isinstance(numbered[1], list) else 1
+        if len(opening) >= SAMPLE_ROWS or (size > _SAMPLE_CELLS and len(opening) > 60):
+            break
+    sample = [row if isinstance(row, list) else [] for _, row in opening]
+    header = find_header(sample, request)
+    if header is None:
+        raise BadFile(next((str(row) for _, row in opening if isinstance(row, BadMessage)), "it is empty"))
+    if not header.suits(request):
+        raise request.lacking([name for name in header.names if name], is_table=not request.columns)
+    start = header.position + 1
+    if start and not all(map(is_blank, sample[: start - 1])):
+        source.note(
+            f"the header is on {source.unit} {opening[start - 1][0]}; what is above it is passed over"
+        )
+    names = _distinct(header.names, request)
+    table: Table = Table(source, request, names, sample[start:], separator)
+    for number, row in itertools.chain(opening[start:], rows):
+        record = table.record(row) if type(row) is list else row
+        if record is not None:
+            yield number, record
+    if table.joined:
+        last = listing(names[len(names) - 1 :])
+        source.note(f"{table.joined:,} rows ran past the last column; the rest of each was joined to {last}")
