@@ -39,7 +39,7 @@ def _value(text: str, role: str) -> Any:
 
 
 def _header(lines: Iterator[tuple[int, str]]) -> dict[str, Attribute]:
-    attributes = {}
+    attributes: dict[str, Attribute] = {}
     for number, line in lines:
         line = line.strip()
         if line.lower().startswith("@data"):

@@ -86,7 +86,8 @@ def decimal_marks(columns: dict[str, list[Cell]], separator: str | None) -> dict
 
     `1,234` alone could be either, and so could `1.234` between semicolons; those are refused.
     """
-    marks, doubts = {}, {}
+    marks: dict[str, str] = {}
+    doubts: dict[str, str] = {}
     for name, cells in columns.items():
         votes = 0
         for cell in dict.fromkeys(cells):

@@ -107,9 +107,10 @@ class Messages:
 
     def _chunks(self, source: Source) -> Iterator[list]:
         selector = self.selector
-        request = dataclasses.replace(self._request, fields={**selector.model.fields, **selector.named})
-        request.fields.update(selector.model.fields)  # type: ignore[attr-defined]
-        rows = read_rows(source, request)
+        known = dict(selector.model.fields)
+        fields = known | {path: role for path, role in selector.named.items() if path not in known}
+        request = dataclasses.replace(self._request, fields=fields)
+        rows: Any = read_rows(source, request)
         names: list = []
         renames: dict = {}
         count: cython.Py_ssize_t = 0

@@ -21,7 +21,7 @@ from streamnb.readers.request import BadFile
 BLOCK_BYTES = 1 << 19
 UNDECODABLE = "\udcff"  # stands for bytes that the encoding lacks; no valid text holds it
 
-codecs.register_error("streamnb-mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("streamnb-mark", lambda error: (UNDECODABLE, error.end))
 log = logging.getLogger("streamnb.readers")
 
 

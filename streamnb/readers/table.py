@@ -26,9 +26,9 @@ _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt|合计)\s*:?\s
 
 @cython.cclass
 class Table:
-    _source: object
-    _request: object
-    _separator: object
+    _source: Any
+    _request: Any
+    _separator: Any
     _names: list
     _kinds: list
     _spill: object  # the column that takes a row's surplus cells, if any can
@@ -52,16 +52,16 @@ class Table:
     def _kinds_of(self, columns: dict) -> dict:
         kinds = {name: self._kind_of(name, column) for name, column in columns.items()}
         numbers = {name: columns[name] for name in kinds if kinds[name] == POINT}
-        if decimal := self._request.decimal:  # type: ignore[attr-defined]
+        if decimal := self._request.decimal:
             marks = dict.fromkeys(numbers, _MARKS[decimal])
         else:
-            marks = cells.decimal_marks(numbers, self._separator)  # type: ignore[arg-type]
+            marks = cells.decimal_marks(numbers, self._separator)
         return kinds | {name: COMMA for name in marks if marks[name] == ","}
 
     def _kind_of(self, name: str, column: list) -> int:
-        request: Any = self._request
+        request = self._request
         if role := request.fields.get(name):
-            return POINT if role == NUMBER and not cells.holds_booleans(column) else _text_or_boolean(role)
+            return TEXT if role != NUMBER else BOOLEAN if cells.holds_booleans(column) else POINT
         if name in (request.label, request.id) or (request.fields and not request.labelled):
             return TEXT
         if all(map(cells.is_absent, column)):
@@ -71,8 +71,7 @@ class Table:
         if cells.holds_numbers(column):
             return POINT
         if cells.nearly_holds_numbers(column):
-            note = f"{listing([name])} is read as text, as its cells are not all plain numbers"
-            self._source.note(note)  # type: ignore[attr-defined]
+            self._source.note(f"{listing([name])} is read as text, as its cells are not all plain numbers")
         return TEXT
 
     def _is_furniture(self, row: list) -> bool:
@@ -86,26 +85,29 @@ class Table:
             )
         return len(row) > 1 and row[0] == self._names[0] and names_in(row, self._request) == self._names
 
+    @cython.cfunc
+    def _is_ordinary(self, row: list) -> cython.bint:
+        """A quick test that most rows pass, and that no misfit or piece of furniture does."""
+        if len(row) != len(self._names) or row[0] == self._names[0]:
+            return False
+        first = row[0]
+        if type(first) is not str:
+            return True
+        return len(first.strip()) > 0 and ("" not in row or not _TOTAL.fullmatch(first))
+
     @cython.ccall
     def record(self, row: list) -> object:
         """None for a row that holds no message."""
         width: cython.Py_ssize_t = len(self._names)
         surplus = None
-        if (
-            len(row) != width
-            or row[0] == self._names[0]
-            or not row[0]
-            or not row[width - 1]
-            or _may_be_total(row)
-        ):
+        if not self._is_ordinary(row):
             if self._is_furniture(row):
                 return None
             if len(row) > width and not is_blank(row[width:]):
                 surplus = row[width - 1 :]
             lacks_only_label = len(row) == width - 1 and self._names[width - 1] == self._request.label
-            if (len(row) < width and not lacks_only_label) or (
-                surplus and self._separator and not self._spill
-            ):
+            is_shifted = surplus and self._separator and not self._spill
+            if is_shifted or (len(row) < width and not lacks_only_label):
                 return BadMessage(f"it has {len(row)} cell{'s' * (len(row) > 1)}, and the header has {width}")
         record: dict = {}
         i: cython.Py_ssize_t
@@ -140,15 +142,6 @@ class Table:
             number = cells.parse_number(cell, "." if kind == POINT else ",")
             return cell if number is None else number
         return BOOLEANS.get(str(cell).strip().lower(), cell) if kind == BOOLEAN else cell
-
-
-def _text_or_boolean(role: str) -> int:
-    return BOOLEAN if role == NUMBER else TEXT
-
-
-@cython.cfunc
-def _may_be_total(row: list) -> cython.bint:
-    return len(row) > 2 and "" in row
 
 
 def _distinct(names: list[str], request: Request) -> list[str]:
