@@ -19,3 +19,7 @@ class BadSetting(StreamNBError, ValueError):
 
 class BadModelFile(StreamNBError, ValueError):
     """A model file is damaged, is from a newer release, or is no model file."""
+
+
+class NotFitted(StreamNBError, ValueError, AttributeError):
+    """A batch method or fitted attribute was used before the model had learned a label."""

@@ -6,3 +6,8 @@ MAX_NESTING = 64
 # Squares of numbers, and products of counts and weights, must stay finite.
 MAX_NUMBER = 1e150
 MAX_COUNT = 1e25
+# Of the records that the command and the stage read.
+MAX_FIELDS = 20_000
+MAX_PATH_LENGTH = 256
+MAX_LABEL_LENGTH = 256
+MAX_WORKBOOK_BYTES = 2 * 1024**3  # unzipped
