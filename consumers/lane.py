@@ -1,0 +1,157 @@
+"""The partitions of one number, from each input and from the labels topic, and the order of their records.
+
+1. With a labels topic, records are taken in timestamp order, so a lane waits for a partition that has
+   records not yet fetched.
+2. A label whose message is not in the window waits while the input goes ahead, to the end that it had then.
+3. The input is never more than half a window ahead of the labels, however many of them wait in turn. The
+   window holds that half on top of its stated size.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from streamnb.consumers.lookups import Lookups
+from streamnb.consumers.reading import Archive
+from streamnb.consumers.record import Origin, Partition, Record
+from streamnb.consumers.stage import Stage
+from streamnb.consumers.window import Finder, Message, Window
+
+STEP_AHEAD = 16
+
+
+class Feed:
+    """The records of one partition that are fetched and not yet processed."""
+
+    def __init__(self, origin: Origin, offset: int) -> None:
+        self.origin = origin
+        self.records: list[Record] = []
+        self.head = 0
+        self.position = offset  # the next offset to be fetched
+        self.end = offset  # the last stable offset, when last asked
+        self.is_paused = False
+
+    def __len__(self) -> int:
+        return len(self.records) - self.head
+
+    @property
+    def offset(self) -> int:
+        """The next one to be processed."""
+        return self.records[self.head].offset if len(self) else self.position
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.head == len(self.records) and self.position < self.end
+
+    def rank(self) -> tuple[int, bool]:
+        return self.records[self.head].timestamp, self.origin.is_labels
+
+
+class Lane(Finder):
+    def __init__(
+        self,
+        feeds: list[Feed],
+        stage: Stage,
+        archive: Archive,
+        lookups: Lookups,
+        window: int,
+        window_bytes: int,
+    ) -> None:
+        self.feeds, self.stage, self.archive, self.lookups = feeds, stage, archive, lookups
+        self.inputs = [feed for feed in feeds if not feed.origin.is_labels]
+        self.labels = next((feed for feed in feeds if feed.origin.is_labels), None)
+        self.half, self.window_size, self.window_bytes = max(1, window // 2), window, window_bytes
+        # Without a labels topic, no window is kept until a label by id turns up in the input.
+        super().__init__(self._new_window() if self.labels is not None else None)
+        self.is_window_whole = False
+        self._lead: deque[tuple[int, Origin, int]] = deque()  # input taken ahead of a waiting label
+        self._ends: dict[Partition, int] = {}
+        self._ends_serve_before = 0  # labels fetched before the ends were asked for
+
+    def take_over(self, old: "Lane") -> None:
+        """Keeps the window of a lane from before a rebalance, if this one goes on from just where it was."""
+        places = [[(feed.origin, feed.offset) for feed in lane.feeds] for lane in (self, old)]
+        if places[0] == places[1] and old.window:
+            self.window, self.is_window_whole, self._lead = old.window, old.is_window_whole, old._lead
+            old.window.max_bytes = self.window_bytes
+
+    def advance(self, limit: int) -> int:
+        """Processes up to `limit` records, and returns how many."""
+        done = 0
+        while done < limit and (step := self._step(limit - done)):
+            done += step
+        return done
+
+    def _step(self, limit: int) -> int:
+        labels = self.labels
+        ready = [feed for feed in self.feeds if feed.head < len(feed.records)]
+        if not ready or (labels is not None and any(feed.is_awaited for feed in self.feeds)):
+            return 0
+        first, *others = sorted(ready, key=Feed.rank)
+        if others and labels is not None:
+            timestamp = others[0].rank()[0] - (first is labels)
+            limit = sum(
+                1 for _ in itertools.takewhile(lambda r: r.timestamp <= timestamp, _from(first, limit))
+            )
+        if first is not labels:
+            self._lead.clear()
+        done = self._process(first, limit)
+        if done or not others:
+            return done
+        ahead = others[0]
+        step = min(STEP_AHEAD, self.half - len(self._lead))
+        self._lead.extend((record.timestamp, ahead.origin, record.offset) for record in _from(ahead, step))
+        return self._process(ahead, step)
+
+    def _process(self, feed: Feed, count: int) -> int:
+        done = self.stage.process(feed.origin, _from(feed, count), self)
+        feed.head += done
+        return done
+
+    def by_source(self, source: dict[str, Any], id: str | None) -> Message:
+        origin, offset = self.lookups.place_of(source)
+        recent = self.window.get(id) if self.window else None
+        if recent and recent.origin is origin and recent.offset == offset:
+            return recent
+        upcoming = () if self.labels is None else _from(self.labels, self.lookups.at_once)
+        return self.lookups.find((origin, offset), upcoming)
+
+    def by_id(self, id: str, origin: Origin, label: Record) -> Message | None:
+        found = super().by_id(id, origin, label)
+        if found is None and not self.is_window_whole:
+            self._rebuild_window(origin, label)
+            found = super().by_id(id, origin, label)
+        lead = self._lead
+        while found and lead and lead[0][1] is found.origin and lead[0][2] <= found.offset:
+            lead.popleft()
+        return found
+
+    def may_yet_come(self, label: Record) -> bool:
+        while self._lead and self._lead[0][0] <= label.timestamp:
+            self._lead.popleft()
+        if self.labels is None or not self.inputs or len(self._lead) >= self.half:
+            return False
+        if label.offset >= self._ends_serve_before:
+            self._ends = self.archive.client.offsets([feed.origin.partition for feed in self.inputs], "high")
+            self._ends_serve_before = self.labels.position
+        return any(feed.offset < self._ends[feed.origin.partition] for feed in self.inputs)
+
+    def _new_window(self) -> Window:
+        return Window(self.window_size + self.half, self.window_bytes)
+
+    def _rebuild_window(self, origin: Origin, label: Record) -> None:
+        """From the input's tail. What this worker answered itself is kept, for the sake of its outputs."""
+        own = {(message.origin, message.offset): message for message in self.window or ()}
+        window = self._new_window()
+        for feed in self.inputs:
+            end = label.offset if feed.origin is origin else feed.offset
+            tail = self.archive.tail(feed.origin.partition, end, window.capacity)
+            for message in self.stage.recall(feed.origin, tail):
+                window.add(own.get((message.origin, message.offset), message))
+        self.window, self.is_window_whole = window, True
+
+
+def _from(feed: Feed, count: int) -> Iterator[Record]:
+    """The next records, without copying them: a label that waits stops the stage after one."""
+    return map(feed.records.__getitem__, range(feed.head, min(feed.head + count, len(feed.records))))

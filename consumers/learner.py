@@ -1,0 +1,157 @@
+"""A model, and what makes each label take effect once.
+
+1. A lesson is applied only at or past its partition's mark, which then moves beyond it.
+2. Of the labels for one message, the one of highest rank, (timestamp, origin, offset), stands. So lessons
+   from different partitions may come in any order.
+"""
+
+import base64
+import copy
+import logging
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from streamnb.consumers import formats
+from streamnb.consumers.formats import BadState, Lesson, Lessons, Progress, Snapshot
+from streamnb.consumers.ledger import Ledger
+from streamnb.consumers.record import Origin
+from streamnb.errors import BadMessage
+from streamnb.models import from_bytes
+from streamnb.records import Selector
+
+LEARNED, DUPLICATE, CORRECTED = "learned", "duplicate", "corrected"
+FORGOTTEN, SUPERSEDED, REPLAYED = "forgotten", "superseded", "replayed"
+METADATA_KEY = "stage"
+# Too long to be a field's name: stored lessons have no label or id among their fields.
+_NO_FIELD = "_" * 1000
+
+log = logging.getLogger(__name__)
+_decode_lessons = msgspec.json.Decoder(list[Lesson]).decode
+
+
+class Learner:
+    def __init__(self, model: Any, snapshot: Snapshot | None = None) -> None:
+        self.model = model
+        self.progress = snapshot.progress if snapshot else Progress()
+        self.ledger = Ledger(snapshot.ledger, snapshot.ledger_labels) if snapshot else Ledger()
+        self.outcome = LEARNED  # of the latest `learn`
+        self._selector: Selector | None = None
+
+    def learn(self, x: dict, label: str | None, key: int, rank: tuple[int, int, int]) -> dict | None:
+        """Applies one label. If it is the message's first, returns the probabilities from just before."""
+        progress, probabilities = self.progress, None
+        row = self.ledger.find(key) if key else -1
+        if row >= 0:
+            self.outcome = self._reconsider(row, x, label, rank)
+        else:
+            if label is None:
+                self.outcome = FORGOTTEN
+            else:
+                probabilities = self.model.classify_one(x, label)
+                progress.clock += 1
+                self.outcome = LEARNED
+            if key:
+                self.ledger.add(key, rank, label, progress.clock)
+        if rank[0] > progress.newest:
+            progress.newest = rank[0]
+        return probabilities
+
+    def _reconsider(self, row: int, x: dict, label: str | None, rank: tuple[int, int, int]) -> str:
+        ledger, standing = self.ledger, self.ledger.label(row)
+        if rank < ledger.rank(row):
+            return DUPLICATE if label == standing else SUPERSEDED
+        if label != standing:
+            # Taken back first, so that the model does not meet the message as one that it knows.
+            if standing is not None:
+                self.model.take_back(x, standing, self.progress.clock - ledger.learned_at(row))
+            if label is not None:
+                try:
+                    self.model.learn_one(x, label)
+                except BadMessage:
+                    if standing is not None:
+                        self.model.learn_one(x, standing)
+                    raise
+                self.progress.clock += 1
+            ledger.set_label(row, label, self.progress.clock)
+        ledger.set_rank(row, rank)
+        return DUPLICATE if label == standing else FORGOTTEN if label is None else CORRECTED
+
+    def replay(self, record: Lessons, skip: Sequence[tuple[int, int]] = ()) -> int:
+        """Applies what the marks allow, but for lessons stamped within `skip`, whose number it returns."""
+        origin, progress = Origin(record.topic, record.partition, record.topic_id), self.progress
+        mark = progress.marks.get(origin.name, 0)
+        progress.topic_ids[record.topic] = record.topic_id
+        if record.last < mark:
+            return 0
+        selector = self._selector = self._selector or Selector(self.model, label=_NO_FIELD, id=_NO_FIELD)
+        skipped = 0
+        for lesson in _decode_lessons(record.lessons):
+            if lesson.offset < mark:
+                continue
+            if skip and any(start <= lesson.timestamp <= end for start, end in skip):
+                skipped += 1
+                continue
+            label = lesson.label and progress.renames.get(lesson.label, lesson.label)
+            try:
+                x = selector.adopt(lesson.x, record.fields)
+                self.learn(x, label, lesson.key, (lesson.timestamp, origin.hash, lesson.offset))
+            except BadMessage as error:  # such as by the other algorithm of a new epoch
+                log.error(
+                    "The lesson from %s, offset %d, is refused: %s", origin.partition, lesson.offset, error
+                )
+        progress.marks[origin.name] = record.last + 1
+        return skipped
+
+    def _snapshot(self, **parts: Any) -> Snapshot:
+        progress, labels = copy.deepcopy(self.progress), list(self.ledger.labels)
+        return Snapshot(progress=progress, ledger=self.ledger.to_bytes(), ledger_labels=labels, **parts)
+
+    def snapshot(self) -> Snapshot:
+        """A copy that later learning leaves alone."""
+        return self._snapshot(model=self.model.to_bytes())
+
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot) -> "Learner":
+        return cls(from_bytes(snapshot.model), snapshot)
+
+    def save(self, path: Any) -> None:
+        """Writes a model file that also holds the progress and the ledger, if there are any."""
+        if len(self.ledger) or self.progress.epoch:
+            packed = pack(self._snapshot(class_counts=class_counts(self.model)))
+            self.model.metadata[METADATA_KEY] = base64.b64encode(packed).decode()
+        try:
+            self.model.save(path)
+        finally:
+            self.model.metadata.pop(METADATA_KEY, None)
+
+    @classmethod
+    def from_model(cls, model: Any) -> "Learner":
+        """Takes over a model, with whatever `save` left in it."""
+        return cls(model, take_saved(model))
+
+
+def class_counts(model: Any) -> dict[str, float]:
+    return dict(zip(model.labels, map(float, model.class_count_), strict=True)) if model.labels else {}
+
+
+def take_saved(model: Any) -> Snapshot | None:
+    """Removes from a model's metadata what `Learner.save` left there, and returns it."""
+    saved, what = model.metadata.pop(METADATA_KEY, None), "the model file's ledger"
+    try:
+        return saved and unpack(base64.b64decode(saved), what)
+    except (ValueError, TypeError):
+        raise BadState(f"{what} is damaged") from None
+
+
+def pack(snapshot: Snapshot) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(snapshot), 1)
+
+
+def unpack(data: bytes, what: str) -> Snapshot:
+    try:
+        return formats.read(zlib.decompress(data), Snapshot, what, msgspec.msgpack)
+    except zlib.error:
+        raise BadState(f"{what} is damaged") from None

@@ -1,0 +1,124 @@
+"""The most recently labelled messages, and the label that stands for each.
+
+Entries fill a ring, oldest first. An open-addressing index, at most half full, finds one by its key, which
+is already a hash. Nothing here holds message text.
+"""
+
+import cython
+import numpy as np
+
+CAPACITY = 1_000_000
+# An entry's columns. (TIMESTAMP, ORIGIN, OFFSET) rank the record that carried the label.
+KEY = cython.declare(cython.Py_ssize_t, 0)
+TIMESTAMP = cython.declare(cython.Py_ssize_t, 1)
+ORIGIN = cython.declare(cython.Py_ssize_t, 2)
+OFFSET = cython.declare(cython.Py_ssize_t, 3)
+LABEL = cython.declare(cython.Py_ssize_t, 4)
+LEARNED_AT = cython.declare(cython.Py_ssize_t, 5)
+COLUMNS = 6
+
+
+@cython.cclass
+class Ledger:
+    """`find` gives an entry's row, or -1. A row is good until the next `add`. The label None is forgotten."""
+
+    labels = cython.declare(list, visibility="readonly")
+    _numbers: dict
+    _entries: cython.longlong[:, ::1]
+    _index: cython.int[::1]
+    _capacity: cython.Py_ssize_t
+    _size: cython.Py_ssize_t
+    _oldest: cython.Py_ssize_t
+
+    def __init__(self, entries: bytes = b"", labels: list | None = None, capacity: int = CAPACITY) -> None:
+        self._capacity = capacity
+        self._set_labels(list(labels or ()))
+        rows = np.frombuffer(entries, "<i8").reshape(COLUMNS, -1).T[-capacity:]
+        if len(rows) and not 0 <= rows[:, LABEL].min() <= rows[:, LABEL].max() < len(self.labels):
+            raise ValueError("a ledger entry has no label")
+        self._hold(rows)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def to_bytes(self) -> bytes:
+        """Column by column, which compresses well, and oldest first."""
+        columns = np.asarray(self._entries)[: self._size].T
+        return np.roll(columns, -self._oldest, axis=1).astype("<i8", copy=False).tobytes()
+
+    def find(self, key: cython.longlong) -> int:
+        return self._index[self._slot_of(key)]
+
+    def label(self, row: cython.Py_ssize_t) -> str | None:
+        return self.labels[self._entries[row, LABEL]]
+
+    def learned_at(self, row: cython.Py_ssize_t) -> int:
+        return self._entries[row, LEARNED_AT]
+
+    def rank(self, row: cython.Py_ssize_t) -> tuple:
+        return self._entries[row, TIMESTAMP], self._entries[row, ORIGIN], self._entries[row, OFFSET]
+
+    @cython.ccall
+    def set_rank(self, row: cython.Py_ssize_t, rank: tuple) -> None:
+        self._entries[row, TIMESTAMP], self._entries[row, ORIGIN], self._entries[row, OFFSET] = rank
+
+    @cython.ccall
+    def set_label(self, row: cython.Py_ssize_t, label: object, learned_at: cython.longlong) -> None:
+        number = self._numbers.get(label)
+        if number is None:
+            number = self._numbers[label] = len(self.labels)
+            self.labels.append(label)
+        self._entries[row, LABEL], self._entries[row, LEARNED_AT] = number, learned_at
+
+    def add(self, key: cython.longlong, rank: tuple, label: object, learned_at: cython.longlong) -> None:
+        """Enters a key that `find` did not find, in place of the oldest if the ledger is full."""
+        row: cython.Py_ssize_t = self._size
+        if self._size == self._capacity:
+            row, self._oldest = self._oldest, (self._oldest + 1) % self._capacity
+            self._vacate(self._slot_of(self._entries[row, KEY]))
+        else:
+            if self._size == self._entries.shape[0]:
+                self._hold(np.asarray(self._entries))
+            self._size += 1
+        self._entries[row, KEY] = key
+        self._index[self._slot_of(key)] = row
+        self.set_rank(row, rank)
+        self.set_label(row, label, learned_at)
+
+    def rename(self, renames: dict) -> None:
+        self._set_labels([renames.get(label, label) for label in self.labels])
+
+    def _set_labels(self, labels: list) -> None:
+        self.labels, self._numbers = labels, {label: number for number, label in enumerate(labels)}
+
+    def _hold(self, rows: np.ndarray) -> None:
+        """Takes rows, oldest first, with room for as many again."""
+        room = min(self._capacity, max(256, 2 * len(rows)))
+        entries = np.zeros((room, COLUMNS), np.int64)
+        entries[: len(rows)] = rows
+        self._entries, self._size, self._oldest = entries, len(rows), 0
+        self._index = np.full(1 << (2 * room).bit_length(), -1, np.intc)
+        row: cython.Py_ssize_t
+        for row in range(self._size):
+            self._index[self._slot_of(self._entries[row, KEY])] = row
+
+    @cython.cfunc
+    def _slot_of(self, key: cython.longlong) -> cython.Py_ssize_t:
+        """The slot that holds a key, or else the empty one where it would go."""
+        mask: cython.Py_ssize_t = self._index.shape[0] - 1
+        slot: cython.Py_ssize_t = key & mask
+        while self._index[slot] >= 0 and self._entries[self._index[slot], KEY] != key:
+            slot = (slot + 1) & mask
+        return slot
+
+    @cython.cfunc
+    def _vacate(self, gap: cython.Py_ssize_t) -> None:
+        """Empties a slot, moving back each later entry that the gap would hide."""
+        mask: cython.Py_ssize_t = self._index.shape[0] - 1
+        slot: cython.Py_ssize_t = (gap + 1) & mask
+        while self._index[slot] >= 0:
+            home: cython.Py_ssize_t = self._entries[self._index[slot], KEY] & mask
+            if (slot - home) & mask >= (slot - gap) & mask:
+                self._index[gap], gap = self._index[slot], slot
+            slot = (slot + 1) & mask
+        self._index[gap] = -1

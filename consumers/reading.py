@@ -1,0 +1,56 @@
+"""Reading stretches of a partition by offset."""
+
+from collections.abc import Iterable, Iterator
+
+from streamnb.consumers.client import Client, Interrupted, Reader
+from streamnb.consumers.host import Host
+from streamnb.consumers.record import Partition, Record
+
+# Longer than a dead worker's transaction stays open.
+STALL_SECONDS = 60
+# Reading this many records costs about as much as one seek.
+_NEAR = 1000
+
+
+def read_until(reader: Reader, end: int, host: Host) -> Iterator[Record]:
+    """Reads on until the position is `end` or more. Records beyond it that came along are given too."""
+    position, moved_at = reader.position(), host.now()
+    while position < end:
+        host.pulse()
+        yield from reader.poll(0.05)
+        position, before = reader.position(), position
+        if position != before:
+            moved_at = host.now()
+        elif host.now() - moved_at > STALL_SECONDS:
+            raise Interrupted(f"reading has been stuck at offset {position} for {STALL_SECONDS} s")
+
+
+class Archive:
+    """Reads records that lie anywhere. It connects when first used."""
+
+    def __init__(self, client: Client, host: Host, fetch_bytes: int = 1024 * 1024) -> None:
+        self.client, self._host, self._fetch_bytes = client, host, fetch_bytes
+        self._reader: Reader | None = None
+
+    def between(self, partition: Partition, start: int, end: int) -> Iterator[Record]:
+        if start < end:
+            reader = self._reader = self._reader or self.client.reader(self._fetch_bytes)
+            reader.seek(partition, start)
+            yield from (record for record in read_until(reader, end, self._host) if record.offset < end)
+
+    def at(self, partition: Partition, offsets: Iterable[int]) -> Iterator[Record]:
+        """The records at those offsets, in order. An offset that holds none is passed over."""
+        wanted = set(offsets)
+        stretches: list[list[int]] = []
+        for offset in sorted(wanted):
+            if stretches and offset - stretches[-1][1] < _NEAR:
+                stretches[-1][1] = offset + 1
+            else:
+                stretches.append([offset, offset + 1])
+        for start, end in stretches:
+            yield from (record for record in self.between(partition, start, end) if record.offset in wanted)
+
+    def tail(self, partition: Partition, end: int, count: int) -> Iterator[Record]:
+        """What lies before `end`: at least `count` records, even with a transaction marker after each."""
+        earliest = self.client.offsets([partition], "earliest")[partition]
+        return self.between(partition, max(earliest, end - 2 * count), end)
