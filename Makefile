@@ -37,4 +37,4 @@ build: .venv/compiled
 
 $(BIN)/cython:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.1,<4'
+	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.3,<4'

@@ -13,6 +13,9 @@ CHECKED = os.environ.get("STREAMNB_BOUNDS_CHECKS") == "1"
 FOLDERS = {"streamnb.consumers": "consumers"}
 # Without fused multiply-adds, every processor computes the same model.
 GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-ffp-contract=off"]
+FLAGS = [] if sys.platform == "win32" else GCC_FLAGS
+# Cython's support code, compiled once and not into every module.
+SHARED_MODULE = "streamnb._cython_shared"
 
 packages = sorted(
     {*find_packages(include=["streamnb", "streamnb.*"])}
@@ -28,7 +31,7 @@ extensions = [
     Extension(
         f"{package}.{source.stem}",
         [source.as_posix()],
-        extra_compile_args=[] if sys.platform == "win32" else GCC_FLAGS,
+        extra_compile_args=FLAGS,
     )
     for package in packages
     for source in sorted(folder_of(package).glob("*.py"))
@@ -40,7 +43,8 @@ setup(
     package_dir=FOLDERS,
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
-        extensions,
+        [Extension(SHARED_MODULE, [], extra_compile_args=FLAGS), *extensions],
+        shared_utility_qualified_name=SHARED_MODULE,
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,
@@ -49,6 +53,7 @@ setup(
             "nonecheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            "infer_types": True,
             "auto_pickle": False,
         },
     ),

@@ -1,0 +1,57 @@
+"""Growing the arrays behind the tables, and checking the ones that come from a file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from streamnb.errors import BadModelFile
+
+Array = np.ndarray[Any, np.dtype[Any]]
+State = dict[str, Any]
+"""What a table or kernel has learned: arrays and JSON values by name. It shares no memory with them."""
+
+
+def grown(view: Any, *least: int) -> Array:
+    """A zero-padded copy of at least that shape. An axis that must grow doubles, so growth is amortised."""
+    old = np.asarray(view)
+    shape = [
+        has if has >= needs else max(needs, 2 * has) for has, needs in zip(old.shape, least, strict=True)
+    ]
+    new = np.zeros(shape, old.dtype)
+    new[tuple(map(slice, old.shape))] = old
+    return new
+
+
+def bytes_in(*views: Any) -> int:
+    return sum(np.asarray(view).nbytes for view in views)
+
+
+def require(condition: Any, what: str) -> None:
+    if not condition:
+        raise BadModelFile(f"its {what} are not consistent")
+
+
+def checked(
+    state: Mapping[str, Any],
+    name: str,
+    dtype: Any,
+    shape: tuple[int, ...],
+    low: float = 0,
+    high: float = 1e300,
+) -> Array:
+    """One array of a state. Compiled loops index with these, so nothing about them is taken on trust."""
+    array = state[name]
+    require(isinstance(array, np.ndarray) and array.shape == shape, name)
+    require(np.can_cast(array.dtype, dtype, "same_kind"), name)
+    require(array.size == 0 or (low <= array.min().item() and array.max().item() <= high), name)
+    return np.require(array, dtype, "CA")
+
+
+def part(state: Mapping[str, Any], name: str) -> State:
+    """The state of one table, out of its kernel's."""
+    return {key.removeprefix(f"{name}."): value for key, value in state.items() if key.startswith(f"{name}.")}
+
+
+def as_part(state: State, name: str) -> State:
+    return {f"{name}.{key}": value for key, value in state.items()}

@@ -1,0 +1,11 @@
+cimport cython
+
+
+@cython.final
+cdef class Histogram:
+    cdef double[::1] counts
+    cdef long long[::1] features
+    cdef int size
+
+    cdef int shift(self, double count, int change) except -1
+    cdef double log_absent(self, double messages, double alpha) except? 1

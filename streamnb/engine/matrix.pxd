@@ -1,0 +1,11 @@
+cimport cython
+
+
+@cython.final
+cdef class Block:
+    cdef readonly object array
+    cdef const double[::1] values
+    cdef const int[::1] indices
+    cdef const Py_ssize_t[::1] starts
+    cdef readonly Py_ssize_t first, size, width
+    cdef readonly bint dense

@@ -1,0 +1,28 @@
+cimport cython
+
+from streamnb.engine.bag cimport Bag
+
+cdef enum:  # what subtracting a value would be
+    EXACT = 0
+    NEVER_LEARNED = 1
+    RUINED = 2
+
+cdef struct Moments:
+    double weight, mean, variance
+
+
+@cython.final
+cdef class WelfordTable:
+    cdef Moments[:, ::1] cells  # by row and class
+    cdef int size, classes
+
+    cpdef int widen(self, int rows, int classes) except -1
+    cdef int add_bag(self, Bag bag, int owner, double amount) except -1
+    cdef int add_row(
+        self, const double[::1] values, Py_ssize_t start, const int[::1] rows, int owner, double amount
+    ) except -1 nogil
+    cdef Moments pooled(self, int row, int left_out) noexcept
+    cdef int subtract(self, int row, int owner, double value, double amount, bint apply) except -1
+
+
+cdef bint varies(Moments moments) noexcept nogil

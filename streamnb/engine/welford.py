@@ -1,0 +1,160 @@
+"""The running weight, mean and variance of each feature in each class."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import sqrt
+from cython.cimports.streamnb.engine.bag import Bag
+from cython.cimports.streamnb.engine.counts import less
+
+from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
+from streamnb.limits import MAX_NUMBER
+
+MOMENTS = np.dtype([("weight", "f8"), ("mean", "f8"), ("variance", "f8")])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def joined(moments: Moments, weight: float, mean: float, variance: float) -> Moments:
+    """Chan's formula. For one value, whose variance is zero, it is Welford's step."""
+    total = moments.weight + weight
+    share = weight / total
+    step = mean - moments.mean
+    spread = (1 - share) * (moments.variance + share * step * step) + share * variance
+    return Moments(total, moments.mean + share * step, spread)
+
+
+def varies(moments: Moments) -> cython.bint:
+    """Whether the values differ by more than rounding."""
+    return moments.variance > 1e-28 * moments.mean * moments.mean + 1e-270
+
+
+class WelfordTable:
+    """It holds variances, not sums of squares, so scaling its weights for forgetting cannot overflow them."""
+
+    def __init__(self) -> None:
+        self.cells = np.zeros((16, 2), MOMENTS)
+        self.size = self.classes = 0
+
+    def widen(self, rows: cython.int, classes: cython.int) -> cython.int:
+        self.size, self.classes = max(rows, self.size), max(classes, self.classes)
+        if rows > self.cells.shape[0] or classes > self.cells.shape[1]:
+            self.cells = grown(self.cells, rows, classes)
+        return 0
+
+    def add_bag(self, bag: Bag, owner: cython.int, amount: float) -> cython.int:
+        for index in range(bag.size):
+            entry = bag.entries[index]
+            self.cells[entry.row, owner] = joined(self.cells[entry.row, owner], amount, entry.value, 0)
+        return 0
+
+    def add_row(
+        self,
+        values: cython.const[cython.double][::1],
+        start: cython.Py_ssize_t,
+        rows: cython.const[cython.int][::1],
+        owner: cython.int,
+        amount: float,
+    ) -> cython.int:
+        for column in range(rows.shape[0]):
+            value = values[start + column]
+            if value == value:
+                self.cells[rows[column], owner] = joined(self.cells[rows[column], owner], amount, value, 0)
+        return 0
+
+    def pooled(self, row: cython.int, left_out: cython.int) -> Moments:
+        """The moments over all classes but `left_out`."""
+        moments = Moments(0, 0, 0)
+        for owner in range(self.classes):
+            cell = self.cells[row, owner]
+            if cell.weight > 0 and owner != left_out:
+                moments = joined(moments, cell.weight, cell.mean, cell.variance)
+        return moments
+
+    def subtract(
+        self, row: cython.int, owner: cython.int, value: float, amount: float, apply: cython.bint
+    ) -> cython.int:
+        """Says whether a value can be taken out exactly. If `apply`, takes it out as well as it can."""
+        cell = self.cells[row, owner]
+        weight = less(cell.weight, amount)
+        if weight == 0:
+            if apply:
+                self.cells[row, owner] = Moments(0, 0, 0)
+            same = abs(value - cell.mean) <= 1e-3 * (abs(value) or 1)
+            return EXACT if same and not less(amount, cell.weight) else NEVER_LEARNED
+        step, ratio = value - cell.mean, amount / weight
+        mean = cell.mean - ratio * step
+        before = cell.variance * (1 + ratio)
+        variance = before - (1 + ratio) * ratio * step * step
+        # The subtraction leaves rounding noise, which must be small beside the feature's real spread. Where
+        # what remains looks constant, the other classes show that spread, or else the constant's own size.
+        noise = 1e-15 * before
+        others = self.pooled(row, owner)
+        if abs(mean) <= 1e-12 * (abs(ratio * step) + (value == 0)) and variance <= 1e3 * noise:
+            mean = 0.0
+        spread = max(variance, others.variance if varies(others) else 1e-6 * mean * mean or 1.0)
+        verdict = RUINED if noise > 1e-6 * spread else NEVER_LEARNED if variance < -1e-5 * spread else EXACT
+        if apply:
+            if verdict == RUINED and varies(others):
+                variance = max(variance, others.variance) if variance > 10 * noise else others.variance
+            elif variance <= 1e3 * noise:
+                variance = 0.0
+            # A value that was never learned, or has been forgotten, would push the mean anywhere.
+            kept = verdict == NEVER_LEARNED
+            self.cells[row, owner] = Moments(
+                weight, cell.mean if kept else mean, cell.variance if kept else variance
+            )
+        return verdict
+
+    def moments(self) -> Array:
+        """A view, by row and class."""
+        return np.asarray(self.cells)[: self.size, : self.classes]
+
+    def row_totals(self) -> Array:
+        return self.moments()["weight"].sum(axis=1)
+
+    def distinctiveness(self, owner: cython.int) -> Array:
+        """For each row that varies, how many standard deviations the class's mean lies from the rest's."""
+        distances: cython.double[::1] = np.full(self.size, np.nan)
+        for row in range(self.size):
+            whole, others = self.pooled(row, -1), self.pooled(row, owner)
+            if self.cells[row, owner].weight > 0 and others.weight > 0 and varies(whole):
+                distances[row] = (self.cells[row, owner].mean - others.mean) / sqrt(whole.variance)
+        return np.asarray(distances)
+
+    def rescale(self, factor: float) -> None:
+        self.moments()["weight"] *= factor
+
+    def keep(self, kept: Array) -> None:
+        """Follows `Vocabulary.keep`."""
+        cells = np.asarray(self.cells)
+        cells[: len(kept)] = cells[kept]
+        cells[len(kept) : self.size] = 0
+        self.size = len(kept)
+
+    def export(self) -> State:
+        return {name: self.moments()[name].copy() for name in MOMENTS.names}
+
+    def absorb(self, state: State, into_rows: Array, into_classes: Array, factor: float) -> None:
+        """As `CountTable.absorb`."""
+        shape = (len(into_rows), len(into_classes))
+        weights: cython.const[cython.double][:, ::1] = checked(state, "weight", float, shape)
+        means: cython.const[cython.double][:, ::1] = checked(
+            state, "mean", float, shape, -2 * MAX_NUMBER, 2 * MAX_NUMBER
+        )
+        variances: cython.const[cython.double][:, ::1] = checked(state, "variance", float, shape, high=1e302)
+        rows: cython.const[cython.int][::1] = into_rows
+        classes: cython.const[cython.int][::1] = into_classes
+        self.widen(into_rows.max(initial=-1) + 1, 0)
+        for row in range(rows.shape[0]):
+            for owner in range(classes.shape[0]):
+                if classes[owner] >= 0 and factor * weights[row, owner] > 0:
+                    cell = cython.address(self.cells[rows[row], classes[owner]])
+                    cell[0] = joined(
+                        cell[0], factor * weights[row, owner], means[row, owner], variances[row, owner]
+                    )
+
+    @property
+    def nbytes(self) -> int:
+        return bytes_in(self.cells)
