@@ -1,1 +1,27 @@
-"""Streaming naive Bayes."""
+"""Streaming naive Bayes: classify messages, and learn from each label as it arrives."""
+
+from streamnb import compat
+from streamnb.errors import BadMessage, BadModelFile, BadSetting, NotFitted, StreamNBError
+from streamnb.models import load
+from streamnb.models.bernoulli import BernoulliNB
+from streamnb.models.categorical import CategoricalNB
+from streamnb.models.complement import ComplementNB
+from streamnb.models.gaussian import GaussianNB
+from streamnb.models.multinomial import MultinomialNB
+from streamnb.tokenizer import Tokenizer
+
+__all__ = [
+    "BadMessage",
+    "BadModelFile",
+    "BadSetting",
+    "BernoulliNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "GaussianNB",
+    "MultinomialNB",
+    "NotFitted",
+    "StreamNBError",
+    "Tokenizer",
+    "compat",
+    "load",
+]

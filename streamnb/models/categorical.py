@@ -1,0 +1,100 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from streamnb.engine.batches import Columns
+from streamnb.engine.categorical import CategoricalKernel
+from streamnb.engine.matrix import Matrix
+from streamnb.engine.one_hot import OneHot
+from streamnb.errors import BadSetting
+from streamnb.models.counting import CountModel
+from streamnb.models.inputs import Table
+
+
+class CategoricalNB(CountModel):
+    """Naive Bayes for fields that each hold one of a set of values: strings, numbers or booleans.
+
+    In a table of whole numbers, as in scikit-learn, a column's categories run from 0 to its largest value, or
+    to `min_categories`. The other parameters are MultinomialNB's.
+
+    >>> model = CategoricalNB()
+    >>> model.learn_one({"country": "FR", "card": "visa"}, "ok")
+    >>> model.learn_one({"country": "XX", "card": "visa"}, "fraud")
+    >>> model.explain_one({"country": "XX", "card": "visa"}).top(1)[0][0]
+    'country=XX'
+    """
+
+    algorithm = "categorical"
+    roles = ("category",)
+    _kernel_class = CategoricalKernel
+    _settings_that_shape_counts = ()
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        min_categories: Any = None,
+        half_life: float | None = None,
+        max_features: int | None = None,
+    ) -> None:
+        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (
+            alpha,
+            force_alpha,
+            fit_prior,
+            class_prior,
+        )
+        self.min_categories, self.half_life, self.max_features = min_categories, half_life, max_features
+
+    def _as_matrix(
+        self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
+    ) -> tuple[Matrix, Columns] | None:
+        """Codes become a matrix with a column for each category."""
+        values = table.values if isinstance(table.values, np.ndarray) else table.values.toarray()
+        if kernel.columns is None or kernel.columns.names != names:
+            kernel.columns = OneHot(names)
+        return kernel.columns.encode(kernel, values, self._least_sizes(len(names)), learning)
+
+    def _least_sizes(self, width: int) -> np.ndarray | None:
+        if self.min_categories is None:
+            return None
+        sizes = np.asarray(self.min_categories)
+        if sizes.dtype.kind not in "iu" or sizes.shape not in ((), (width,)) or sizes.min() < 1:
+            raise BadSetting(f"min_categories must be a whole number from 1 up, or {width} of them")
+        return sizes
+
+    def _by_field(self, by_feature: np.ndarray) -> list[np.ndarray]:
+        return [by_feature[:, places] for places, _ in self._layout().values()]
+
+    def _layout(self) -> dict[Any, tuple[list[int], list[str]]]:
+        with self._fitted() as kernel:
+            return kernel.layout()
+
+    @property
+    def categories_(self) -> dict[Any, list[str]]:
+        """Each field's categories, in the order of the other attributes."""
+        return {field: categories for field, (_, categories) in self._layout().items()}
+
+    @property
+    def n_categories_(self) -> np.ndarray:
+        return np.array([len(categories) for categories in self.categories_.values()])
+
+    @property
+    def category_count_(self) -> list[np.ndarray]:
+        """For each field, the counts by class and category."""
+        with self._kernel.lock:
+            return self._by_field(self.feature_count_)
+
+    @property
+    def feature_log_prob_(self) -> list[np.ndarray]:
+        """For each field, the log probabilities by class and category."""
+        with self._kernel.lock:
+            return self._by_field(super().feature_log_prob_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical, tags.input_tags.positive_only = True, False
+        return tags

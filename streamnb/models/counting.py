@@ -1,0 +1,40 @@
+"""What the models that count features share."""
+
+from typing import Any
+
+import numpy as np
+
+from streamnb.engine import count_batches
+from streamnb.models.numeric import NumericModel
+
+
+class CountModel(NumericModel):
+    _matrices = count_batches
+    _settings_that_shape_counts: tuple[str, ...] = ("tokenizer",)
+    roles: tuple[str, ...] = ("text", "number", "category")
+
+    @property
+    def class_log_prior_(self) -> np.ndarray:
+        with self._fitted() as kernel:
+            return kernel.classes.log_prior()[kernel.classes.sorted_codes()]
+
+    @property
+    def feature_count_(self) -> np.ndarray:
+        """By class and feature."""
+        with self._fitted() as kernel:
+            rows = kernel.vocabulary.live_rows()
+            return (
+                np.array([kernel.table.column(code)[rows] for code in kernel.classes.sorted_codes()])
+                / kernel.scale
+            )
+
+    @property
+    def feature_log_prob_(self) -> Any:
+        """What one occurrence adds to a score, by class and feature."""
+        with self._fitted() as kernel:
+            return kernel.feature_weights(kernel.vocabulary.live_rows()).T[kernel.classes.sorted_codes()]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.positive_only = tags.classifier_tags.poor_score = True
+        return tags

@@ -1,0 +1,57 @@
+"""The models whose features are numbers, and which therefore take a table of numbers whole."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from streamnb.engine.batches import Columns, Output
+from streamnb.engine.lessons import Lessons
+from streamnb.engine.matrix import Matrix
+from streamnb.models.base import Model
+from streamnb.models.inputs import Table
+
+
+class NumericModel(Model):
+    _matrices: ClassVar[Any]
+    """The engine module whose `learn_matrix` and `score_matrix` serve this model."""
+
+    def _as_matrix(
+        self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
+    ) -> tuple[Matrix, Columns] | None:
+        """None for a table that must be read as records."""
+        values = table.values
+        if values.dtype.kind not in "biuf":
+            values = numbers_in(values)
+            if values is None:
+                return None
+        if kernel.columns is None or kernel.columns.names != names:
+            kernel.columns = Columns(kernel, names)
+        return Matrix(values, self._matrices.NEEDS_DENSE), kernel.columns
+
+    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+        if (prepared := self._as_matrix(kernel, table, names, True)) is None:
+            super()._learn_table(kernel, table, names, lessons)
+        else:
+            self._matrices.learn_matrix(kernel, *prepared, lessons)
+
+    def _score_table(
+        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: Output
+    ) -> None:
+        if (prepared := self._as_matrix(kernel, table, names, False)) is None:
+            super()._score_table(kernel, table, names, results, output)
+        else:
+            self._matrices.score_matrix(kernel, *prepared, results, output)
+
+
+def numbers_in(values: np.ndarray) -> np.ndarray | None:
+    """An array of objects as floats, if they are all numbers or missing."""
+    kinds = {type(value) for value in values.flat}
+    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
+    if not all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds - missing):
+        return None
+    try:
+        floats = [np.nan if type(value) in missing else float(value) for value in values.flat]
+    except (OverflowError, TypeError):
+        return None
+    return np.array(floats).reshape(values.shape)

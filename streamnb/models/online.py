@@ -1,0 +1,212 @@
+"""What every model does a message at a time, and to itself as a whole."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from streamnb import model_file
+from streamnb.engine import state
+from streamnb.engine.kernel import Kernel
+from streamnb.errors import BadSetting
+from streamnb.models.explanation import Explanation
+from streamnb.models.parameters import Parameters, defaults_of, to_json
+
+Message = str | Mapping[Any, Any]
+Label = Any
+
+
+class OnlineModel(Parameters):
+    """All that it has learned is in its compiled kernel."""
+
+    __slots__ = ("_kernel", "_metadata")
+    _kernel: Any
+    _metadata: dict[str, Any]
+    _kernel_class: ClassVar[Callable[[], Kernel]]
+    _settings_that_shape_counts: ClassVar[tuple[str, ...]] = ()
+    algorithm: ClassVar[str]
+    roles: ClassVar[tuple[str, ...]]
+    """The kinds of field that it can use, of "text", "number" and "category"."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        model = super().__new__(cls)
+        model._kernel, model._metadata = cls._kernel_class(), {}
+        return model
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if not name.startswith("_"):
+            self._kernel.change_setting(name, value)
+
+    def learn_one(self, x: Message, y: Label, w: float = 1.0) -> None:
+        """Learns that the message `x` has the label `y`, with the weight of `w` messages."""
+        self._kernel.learn_one(x, y, w)
+
+    def predict_one(self, x: Message) -> Label:
+        """The likeliest label, or None before any is learned."""
+        return self._kernel.predict_one(x)
+
+    def predict_proba_one(self, x: Message) -> dict[Label, float]:
+        """Each label's probability, or {} before any is learned."""
+        return self._kernel.predict_proba_one(x)
+
+    def classify_one(
+        self, x: Message, y: Label = None, top: int = 5, observe: bool = False
+    ) -> dict[Label, float]:
+        """Predicts and then learns, in one call. Returns the `top` likeliest labels' probabilities, highest first.
+
+        With no label it learns nothing, but with `observe` it does as `observe_one`.
+        """
+        return self._kernel.classify_one(x, y, top, observe)
+
+    def observe_one(self, x: Message) -> None:
+        """Shows the model a message that has no label. Only MessageClassifier makes use of it."""
+        self._kernel.classify_one(x, None, 0, True)
+
+    def unlearn_one(self, x: Message, y: Label, w: float = 1.0) -> None:
+        """Undoes `learn_one`. A lesson that the counts show was never learned is refused."""
+        self._unlearn(x, y, w, 0, strict=True)
+
+    def take_back(self, x: Message, y: Label, age: int = 0) -> None:
+        """Unlearns what is left of a lesson learned `age` labels ago. It stops at zero and is never refused."""
+        self._unlearn(x, y, 1.0, max(age, 0), strict=False)
+
+    def _unlearn(self, x: Message, y: Label, weight: float, age: int, strict: bool) -> None:
+        with self._kernel.lock:
+            emptied = self._kernel.unlearn(x, y, weight, age, strict)
+            if emptied:
+                state.relabel(self._kernel, {y: state.DROPPED})
+
+    def explain_one(self, x: Message) -> Explanation:
+        """The prediction, and what each feature contributed to each label's score."""
+        with self._kernel.lock:
+            probabilities = self.predict_proba_one(x)
+            if not probabilities:
+                return Explanation(None, {}, {}, {})
+            order = self._kernel.classes.sorted_codes()
+
+            def by_label(scores: np.ndarray) -> dict[Label, float]:
+                return dict(zip(probabilities, scores[order].tolist(), strict=True))
+
+            baseline, evidence = self._kernel.explain(x)
+            features = {name: by_label(scores) for name, scores in evidence.items()}
+            return Explanation(self.predict_one(x), probabilities, by_label(baseline), features)
+
+    def top_features(self, label: Label, n: int = 10) -> list[tuple[Any, float]]:
+        """The features that most set this class apart from the rest, each with how much."""
+        with self._kernel.lock:
+            self._kernel.prepare()
+            return self._kernel.top_features(self._kernel.classes.code_of(label), n)
+
+    def merge(self, other: Self) -> Self:
+        """Adds all that `other` has learned to this model."""
+        if getattr(other, "algorithm", None) != self.algorithm:
+            raise BadSetting(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
+        for name in self._settings_that_shape_counts:
+            if to_json(getattr(self, name)) != to_json(getattr(other, name)):
+                raise BadSetting(
+                    f"cannot merge models that differ in {name}: their counts mean different things"
+                )
+        learned = other._export()
+        with self._kernel.lock:
+            self._kernel.prepare()
+            state.absorb(self._kernel, learned, {})
+            self._kernel.enforce_limit()
+        return self
+
+    def rename_class(self, old: Label, new: Label) -> None:
+        """Renaming onto an existing class merges the two."""
+        self.relabel({old: new})
+
+    def drop_class(self, label: Label) -> None:
+        """Removes a class, and the features that only it had."""
+        self.relabel({label: state.DROPPED})
+
+    def relabel(self, renamed: Mapping[Label, Label]) -> None:
+        """Renames several classes at once, so they can swap, or all change from numbers to text."""
+        with self._kernel.lock:
+            self._kernel.prepare()
+            for old in renamed:
+                self._kernel.classes.code_of(old)
+            prior = state.renamed_prior(self._kernel.classes, renamed)
+            state.relabel(self._kernel, renamed)
+            if prior is not None:
+                setattr(
+                    self, "priors" if "priors" in defaults_of(type(self)) else "class_prior", prior or None
+                )
+
+    @property
+    def labels(self) -> list[Label]:
+        """The classes, sorted."""
+        with self._kernel.lock:
+            return self._kernel.classes.sorted_labels()
+
+    @property
+    def labels_learned(self) -> int:
+        return self._kernel.labels_learned
+
+    @property
+    def n_features(self) -> int:
+        return self._kernel.n_features
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that its tables take."""
+        with self._kernel.lock:
+            return self._kernel.nbytes
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """JSON values of the caller's own, saved with the model."""
+        return self._metadata
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The role of each record field that the command or the stage has used."""
+        return dict(self._kernel.fields)
+
+    def add_field(self, path: str, role: str) -> None:
+        """Declares a field. The first text field's words are counted as a bare text's are."""
+        with self._kernel.lock:
+            if role not in self.roles or self._kernel.fields.get(path, role) != role:
+                raise BadSetting(f"this {type(self).__name__} cannot take the field {path!r} as {role}")
+            self._kernel.add_field(path, role)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Replaces the file atomically. `streamnb.load` reads it."""
+        model_file.replace_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+        with self._kernel.lock:
+            self._kernel.prepare()
+            settings = {name: to_json(getattr(self, name)) for name in defaults_of(self._exported_class())}
+            learned = self._export()
+        return model_file.pack(
+            {"algorithm": self.algorithm, "settings": settings, "metadata": self._metadata, **learned}
+        )
+
+    @classmethod
+    def _exported_class(cls) -> type:
+        """A user's subclass is saved as the model that it extends."""
+        return next(base for base in reversed(cls.__mro__) if "algorithm" in vars(base))
+
+    def _export(self) -> dict[str, Any]:
+        with self._kernel.lock:
+            return state.export(self._kernel)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The model file's format, so that a pickle is as portable as a file.
+        with self._kernel.lock:
+            return {**vars(self), "_learned": model_file.pack({"metadata": self._metadata, **self._export()})}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        for name, value in attributes.items():
+            if name != "_learned":
+                setattr(self, name, value)
+        self._restore(model_file.unpack(attributes["_learned"]))
+
+    def _restore(self, contents: dict[str, Any]) -> None:
+        self._metadata = dict(contents["metadata"])
+        state.restore(self._kernel, contents)
