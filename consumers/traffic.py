@@ -19,9 +19,7 @@ PHRASES = {
     "|verify your wallet|act now",
 }
 SHARES = {"account": 0.25, "billing": 0.3, "delivery": 0.35, "spam": 0.1}
-FILLERS = (
-    "hello|hi there|please help|thanks|this is urgent|good morning|any news|sorry to bother"
-)
+FILLERS = "hello|hi there|please help|thanks|this is urgent|good morning|any news|sorry to bother"
 SYLLABLES = "ka lo mi ra ve zu no ti ba se do fi gu pe".split()  # noqa: SIM905
 
 
@@ -43,7 +41,7 @@ def generate(seed: int = 0) -> Iterator[dict[str, str]]:
 
     for number in itertools.count(1):
         [label] = choose.choices(labels, list(SHARES.values()))
-        parts = [choose.choice(phrases[mostly(label, 0.75)]) for _ in range(choose.randint(1, 3))]
+        parts = [choose.choice(phrases[mostly(label, 0.85)]) for _ in range(choose.randint(1, 3))]
         own = products[mostly(label, 0.95)]
         parts.insert(choose.randint(0, len(parts)), f"about the {own[int(len(own) * choose.random() ** 2)]}")
         yield {"id": f"m{number}", "text": ", ".join([choose.choice(fillers), *parts]), "label": label}

@@ -1,0 +1,143 @@
+"""Kills, freezes, rebalances and outages lose no label and double none."""
+
+import random
+import signal
+from collections import Counter
+
+import pytest
+
+from tests.kafka.broker import local_cluster, wait_for
+from tests.kafka.scene import Scene
+from tests.stage.commands import counts, generated, offline, sms
+
+pytestmark = pytest.mark.broker
+SMALL_BATCHES = ("--batch-size", "200")
+
+
+def assert_exactly_once(scene, records):
+    """Probes ask the workers themselves, through every partition, what they have learned."""
+    scene.wait_until_done()
+    expected = offline(records)
+    assert counts(scene.export()) == counts(expected)
+    texts = [record["text"] for record in records[:: len(records) // 50]]
+
+    def workers_agree():
+        before = sum(end for _, end in scene.edges("in").values())
+        for partition in scene.partitions("in"):
+            scene.send(
+                "in",
+                [{"id": f"probe {before} {text}", "text": text} for text in texts],
+                partition=partition.partition,
+            )
+        scene.wait_until_done()
+        probes = [output for output in scene.outputs() if output["id"].startswith(f"probe {before} ")]
+        assert max(probe["labels_learned"] for probe in probes) <= len(records)
+        return all(probe["labels_learned"] == len(records) for probe in probes) and probes
+
+    for probe in wait_for(workers_agree, "every worker to have every lesson"):
+        wanted = expected.predict_proba_one(probe["id"].split(" ", 2)[2])
+        assert probe["probabilities"] == pytest.approx(wanted, abs=1e-9)
+    answered = Counter(output["id"] for output in scene.outputs() if not output["id"].startswith("probe"))
+    assert answered == Counter(record["id"] for record in records)
+
+
+def wait_for_progress(scene):
+    """Returns while a backlog is being worked on, so that a fault meets a transaction."""
+    backlog = wait_for(scene.lag, "a backlog", 10) if scene.lag() != 0 else 0
+    wait_for(lambda: (lag := scene.lag()) is not None and (lag < backlog or lag == 0), "a commit")
+
+
+def test_a_model_is_rebuilt_exactly_after_a_kill(scene):
+    records = sms()
+    scene.create("in", "out")
+    scene.send("in", records)
+    first = scene.start("--batch-size", "20")
+    wait_for_progress(scene)
+    first.kill()
+    assert 0 < scene.lag() < len(records)
+    scene.run()
+    assert [output["id"] for output in scene.outputs()] == [record["id"] for record in records]
+    assert counts(scene.export())[0] == {"ham": 4827, "spam": 747}
+
+
+def storm(scene, messages, kills, break_broker):
+    """Three workers on six partitions. Each fault comes while a fresh part of the stream is under way."""
+    choose, records = random.Random(0), generated(messages)
+    scene.create("in", "out", partitions=6)
+    options = (*SMALL_BATCHES, "--history", "70s")  # a snapshot every 10 s, and trims
+    workers = [scene.start(*options) for _ in range(3)]
+    faults = ["kill"] * kills + ["freeze", "broker"]
+    choose.shuffle(faults)
+    for number, fault in enumerate(faults):
+        victim = choose.randrange(3)
+        worker = workers[victim].wait_to_say("Reading")
+        scene.send("in", records[number :: len(faults)])
+        wait_for_progress(scene)
+        if fault == "kill":
+            worker.kill()
+            workers[victim] = scene.start(*options)
+        elif fault == "freeze":
+            worker.send_signal(signal.SIGSTOP)
+            scene.wait_until_done()  # which the others can do only once it is put out of the group
+            worker.send_signal(signal.SIGCONT)
+        else:
+            break_broker()
+    assert_exactly_once(scene, records)
+    assert all(worker.poll() is None for worker in workers)
+
+
+def restart(node):
+    node.kill()
+    node.start()
+    node.wait_until_up()
+
+
+@pytest.mark.parametrize(
+    ("messages", "kills"), [(15_000, 2), pytest.param(200_000, 20, marks=pytest.mark.long)]
+)
+def test_kills_a_freeze_and_a_broker_restart(scene, cluster, messages, kills):
+    storm(scene, messages, kills, lambda: [restart(node) for node in cluster[1]])
+
+
+@pytest.mark.long
+def test_the_same_on_three_brokers_with_a_leader_killed(client, tmp_path):
+    with local_cluster(brokers=3) as (address, nodes), Scene(address, client, tmp_path) as scene:
+
+        def kill_the_leader_of_the_lessons():
+            [partition] = (
+                scene.admin.list_topics(timeout=30).topics[scene.name("lessons")].partitions.values()
+            )
+            assert len(partition.replicas) == 3
+            nodes[partition.leader].kill()
+
+        storm(scene, 200_000, 20, kill_the_leader_of_the_lessons)
+
+
+def test_one_then_three_then_one_workers_through_ten_rebalances(scene):
+    records = generated(12_000)
+    scene.create("in", "out", partitions=6)
+    stayer, guests = scene.start(*SMALL_BATCHES).wait_to_say("Reading"), []
+    for step, joins in enumerate([True, True, False, False, True, False, True, True, False, False]):
+        assignments = stayer.log.count("Reading")
+        if joins:
+            guests.append(scene.start(*SMALL_BATCHES).wait_to_say("Restored"))
+        scene.send("in", records[step::10])
+        if not joins:
+            guests.pop().wait_to_say("Reading").terminate()
+        stayer.wait_to_say("Reading", assignments + 1)
+    assert_exactly_once(scene, records)
+
+
+def test_sigterm_ends_a_worker_while_the_broker_is_down(cluster, nodes, tmp_path):
+    with Scene(cluster[0], "kafka-python", tmp_path) as scene:
+        scene.create("in", "out", partitions=2)
+        workers = [scene.start("--client", client) for client in ("kafka-python", "confluent")]
+        for worker in workers:
+            worker.wait_to_say("Reading")
+        nodes[0].kill()
+        try:
+            for worker in workers:
+                worker.wait_to_say("Starting afresh").terminate()
+            assert [worker.wait(10) for worker in workers] == [0, 0]
+        finally:
+            restart(nodes[0])

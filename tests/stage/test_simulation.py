@@ -1,0 +1,69 @@
+"""Crashes, aborts, zombies, rebalances, racing first starts, snapshots and trims, on the real worker."""
+
+import logging
+from collections import Counter
+
+import pytest
+
+from streamnb.consumers import worker
+from streamnb.consumers.client import edge_of
+from streamnb.consumers.group import Group
+from tests.stage.simulation import Simulation
+
+SCENARIOS = {
+    "labelled input": {},
+    "feedback": {"feedback": True},
+    "skip and replace": {"feedback": True, "repair": "skip"},
+    "rename and replace": {"feedback": True, "repair": "rename"},
+}
+
+
+@pytest.fixture(autouse=True)
+def quiet(caplog):
+    caplog.set_level(logging.CRITICAL, "streamnb")
+
+
+@pytest.mark.parametrize("runs", [60, pytest.param(1250, marks=pytest.mark.long)])
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_no_label_is_lost_or_doubled_on_any_worker(scenario, runs):
+    events = Counter()
+    for seed in range(runs):
+        try:
+            events += Simulation(seed, **SCENARIOS[scenario]).run()
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert min(events[fault] for fault in ("kill", "freeze", "stop", "rebalance")) > runs
+    assert scenario == "skip and replace" or events["trims"] > runs / 5
+
+
+def failures(runs):
+    for seed in range(runs):
+        try:
+            Simulation(seed).run()
+        except AssertionError as error:
+            yield str(error)
+
+
+def skip_catching_up(monkeypatch, instead):
+    """Changes how a worker catches up on an assignment; a restore is left as it is."""
+    take_up = worker.Session._take_up
+
+    def changed(session, assignment):
+        session.group.catch_up = lambda learner: instead(session.group, learner)
+        take_up(session, assignment)
+
+    monkeypatch.setattr(worker.Session, "_take_up", changed)
+
+
+def test_labels_are_lost_without_catching_up_on_an_assignment(monkeypatch):
+    skip_catching_up(monkeypatch, lambda group, learner: None)
+    assert any("lost or doubled" in failure for failure in failures(200))
+
+
+def test_labels_are_lost_if_catching_up_ends_at_the_last_stable_offset(monkeypatch):
+    def catch_up(group, learner):
+        Group.follow(group, learner, edge_of(group.client, group.lessons, "stable"))
+
+    skip_catching_up(monkeypatch, catch_up)
+    assert any("lost or doubled" in failure for failure in failures(1000))
