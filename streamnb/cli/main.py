@@ -1,6 +1,7 @@
 """The entry point: finds the verb, and turns a user's mistake into one line."""
 
 import importlib
+import signal
 from typing import Any
 
 import click
@@ -39,6 +40,13 @@ class Verbs(click.Group):
             return super().invoke(ctx)
         except StreamNBError as error:
             raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
 
 
 @click.group(cls=Verbs, context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})

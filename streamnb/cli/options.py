@@ -9,9 +9,9 @@ import click
 
 from streamnb.errors import BadSetting
 from streamnb.models import ALGORITHMS, DEFAULT_ALGORITHM, load
+from streamnb.records import label_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-SETTINGS = ("alpha", "half_life", "max_features")
 
 
 def option(flag: str, *names: str, **details: Any) -> Decorator:
@@ -148,4 +148,6 @@ def open_model(path: Path | None, **settings: Any) -> Any:
         return new_model(**settings)
     model = load(path)
     check_settings(model, str(path), **settings)
+    if not all(isinstance(label, str) for label in model.labels):  # made in Python; the command's are text
+        model.relabel({label: label_text(label) for label in model.labels})
     return model

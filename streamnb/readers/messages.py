@@ -15,8 +15,9 @@ from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.readers.source import Source
-from streamnb.readers.survey import survey
+from streamnb.readers.survey import pass_over_unknown, survey
 from streamnb.records import Selector
+from streamnb.records.paths import listing
 from streamnb.records.roles import describe_fields
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
 
@@ -131,14 +132,14 @@ class Messages:
                     if type(record) is not dict:
                         self.refuse(source, number, record)
             count += len(chunk)
-            if is_suitable or not request.labelled:
+            if is_suitable:
                 yield good
             else:
                 self.unlabelled += len(good)
         if not names:
             raise BadFile("none of its rows can be read" if count else "it has no rows")
         if not is_suitable:
-            if request.labelled and request.label in request.respell(names):
+            if request.label in request.respell(names):
                 raise BadFile(f"the field {request.label!r} is empty in every row")
             raise request.lacking(names)
 
@@ -147,18 +148,19 @@ class Messages:
         selector = self.selector
         if self._request.labelled:
             records = [record for record in records if _succeeds(selector.label_of, record)]
-        if records and self._may_join:
-            survey(selector, records, source.roles)
-            fields = selector.model.fields
-            absent = [n for n in selector.named if not any(f"{p}.".startswith(f"{n}.") for p in fields)]
-            if absent and self._learning:
-                source.note(f"its first rows have nothing usable in {', '.join(map(repr, absent))}")
-            if not fields:
-                names = ", ".join(map(repr, list(records[0])[:50]))
-                raise BadFile(f"it has no field to learn from. Its fields are: {names}.")
-        return any(_succeeds(selector.select, record) for record in records) or bool(
-            records and self._request.labelled
-        )
+        if not records:
+            return False
+        if self._may_join:
+            survey(selector, records, source)
+        fields = selector.model.fields
+        if not self._learning:
+            pass_over_unknown(selector, records, source)
+        if any(not fields.keys().isdisjoint(r) or _succeeds(selector.select, r) for r in records):
+            return True
+        names = list(dict.fromkeys(key for record in records for key in record))
+        if not fields:
+            raise BadFile(f"it has no field that can be used. Its fields are: {listing(names, most=50)}.")
+        raise dataclasses.replace(self._request, fields=fields, labelled=False).lacking(names)
 
 
 def _succeeds(read: Callable[[dict], Any], record: dict) -> bool:

@@ -63,7 +63,7 @@ class Request:
             remedy = "Rename its fields"
         if is_table:
             remedy += "; if the file has no header, name its columns with --columns"
-            remedy += "" if self.labelled else ", or use --format text for one message a line"
+            remedy += "" if self.labelled else ", or use --input-format text for one message a line"
         return BadFile(f"{problem}. Its fields are: {listing(names, most=50) or 'none'}. {remedy}.")
 
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from streamnb.errors import BadMessage
 from streamnb.readers.cells import holds_numbers
+from streamnb.readers.request import BadFile
+from streamnb.readers.source import Source
 from streamnb.records import Selector
+from streamnb.records.paths import lineage, listing
 from streamnb.records.roles import (
     A_TIMESTAMP,
     AN_ID,
@@ -16,7 +19,7 @@ from streamnb.records.roles import (
     longest_text_first,
     looks_like,
 )
-from streamnb.records.values import CATEGORY, is_decimal
+from streamnb.records.values import CATEGORY, NUMBER, is_decimal
 
 _ENOUGH = 20
 _CODE = re.compile(r"[A-Za-z#_:-]{0,12}[0-9][A-Za-z0-9_:-]{0,60}")
@@ -45,16 +48,38 @@ def _typical(values: list) -> Any:
     return alike[len(alike) // 2]
 
 
-def survey(selector: Selector, records: list[dict], declared: dict[str, str]) -> None:
-    """Adds to the model the fields that it should use, and has the selector leave out the others."""
+def _new_columns(selector: Selector, records: list[dict]) -> dict[str, list]:
     columns: dict[str, list] = {}
     for record in records:
         with contextlib.suppress(BadMessage):  # reported when the record's turn comes
             for path, value in selector.new_fields(record).items():
                 columns.setdefault(path, []).append(value)
+    return columns
+
+
+def pass_over_unknown(selector: Selector, records: list[dict], source: Source) -> None:
+    """For a model that learns nothing here: tells of the fields that it does not have, and that it misses."""
+    unknown = _new_columns(selector, records)
+    for path in unknown:
+        selector.leave_out(path, "")
+    if unknown and not selector.named:
+        source.note(f"the model does not use {listing(unknown)}")
+    omitted = set(selector.omitted_fields())
+    missed = dict.fromkeys(path for path in selector.model.fields if path not in omitted)
+    for record in records:
+        with contextlib.suppress(BadMessage):
+            for path in selector.select(record):
+                missed.pop(path, None)
+    if missed and len(records) >= _ENOUGH:
+        source.note(f"the model uses {listing(missed)}, which the first rows lack")
+
+
+def survey(selector: Selector, records: list[dict], source: Source) -> None:
+    """Adds to the model the fields that it should use, and has the selector leave out the others."""
+    columns = _new_columns(selector, records)
     roles, usable = {}, selector.model.roles
     for path, values in columns.items():
-        is_nominal = declared.get(path) == CATEGORY and CATEGORY in usable
+        is_nominal = source.roles.get(path) == CATEGORY and CATEGORY in usable
         role, reason = selector.judge(path, values[0] if is_nominal else _typical(values))
         if role and path not in selector.named and (kind := _bookkeeping(path, values)):
             role, reason = None, looks_like(kind)
@@ -62,4 +87,15 @@ def survey(selector: Selector, records: list[dict], declared: dict[str, str]) ->
             selector.leave_out(path, reason)
         else:
             roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
+    _check_names_are_known(selector.model, roles)
     selector.join(longest_text_first(roles, columns))
+    found = {name for path in selector.model.fields for name in lineage(path)}
+    if absent := [name for name in selector.named if name not in found]:
+        source.note(f"--fields names {listing(absent)}, but the first rows have nothing usable there")
+
+
+def _check_names_are_known(model: Any, roles: dict[str, str]) -> None:
+    """A model that learned bare arrays in Python would ignore every column, and answer with its prior."""
+    is_from_python = model.labels_learned and not model.fields
+    if is_from_python and set(roles.values()) == {NUMBER} and roles.keys().isdisjoint(model.features_):
+        raise BadFile(f"the model knows none of its fields ({listing(roles)})")

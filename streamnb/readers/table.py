@@ -9,12 +9,12 @@ from typing import Any
 import cython
 
 from streamnb.errors import BadMessage
+from streamnb.limits import MAX_FIELDS
 from streamnb.readers import cells
 from streamnb.readers.header import find_header, is_blank, names_in
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.readers.source import Source
 from streamnb.records.paths import listing
-from streamnb.records.selector import MAX_FIELDS
 from streamnb.records.values import BOOLEANS, NUMBER
 
 # How a column's cells are read. A column that the sample leaves empty is UNSEEN until its first value.
@@ -47,6 +47,8 @@ class Table:
             source.note(f"leaving out column {', '.join(unnamed[:20])}, which has no name")
         # Only where one column alone holds text is it certain which one an unquoted separator split.
         texts = [name for name in kinds if kinds[name] == TEXT and name not in (request.label, request.id)]
+        if request.fields and not request.labelled:
+            texts = [name for name in texts if name in request.fields]
         self._spill = texts[0] if separator and texts == names[len(names) - 1 :] else None
 
     def _kinds_of(self, columns: dict) -> dict:

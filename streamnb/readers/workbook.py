@@ -6,13 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from streamnb.limits import MAX_WORKBOOK_BYTES
 from streamnb.readers import table
 from streamnb.readers.header import find_header
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request, Rows, import_extra
 from streamnb.readers.source import Source
 from streamnb.records.paths import listing
-
-MAX_WORKBOOK_BYTES = 2 * 1024**3
 
 
 def _cell(value: Any) -> str | float:

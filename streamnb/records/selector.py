@@ -11,14 +11,19 @@ from typing import Any
 import cython
 
 from streamnb.errors import BadMessage, BadSetting
-from streamnb.limits import MAX_CLASSES, MAX_NESTING, MAX_NUMBER
+from streamnb.limits import MAX_CLASSES, MAX_FIELDS, MAX_NESTING, MAX_NUMBER, MAX_PATH_LENGTH
 from streamnb.records.paths import folded, lineage, listing, members, value_at
-from streamnb.records.roles import bookkeeping, describe_fields, longest_text_first, looks_like, parse_fields, role_for
+from streamnb.records.roles import (
+    bookkeeping,
+    describe_fields,
+    longest_text_first,
+    looks_like,
+    parse_fields,
+    role_for,
+)
 from streamnb.records.values import NUMBER, ROLES, TEXT, conform, is_missing, kind_of, label_text
 
 FIELDS_JOIN_UNTIL = 1000
-MAX_FIELDS = 20_000
-MAX_PATH_LENGTH = 256
 _MOST_NOTES = 100
 
 log = logging.getLogger("streamnb.records")
@@ -38,7 +43,8 @@ class Selector:
     named = cython.declare(dict, visibility="readonly")
     _join_until: cython.double
     _aliases: dict
-    _roles: dict
+    _fields: dict  # the model's
+    _roles: dict  # those of them that are used
     _spellings: dict
     _reserved: set
     _left_out: set
@@ -64,7 +70,8 @@ class Selector:
         for path, role in self.named.items():
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
-        self._read_fields()
+        self._fields, self._roles, self._spellings, self._aliases = {}, {}, {}, {}
+        self._take_in(model.fields)
 
     def label_of(self, record: dict) -> str | None:
         value = self._get(record, self.label)
@@ -112,10 +119,10 @@ class Selector:
 
     def join(self, roles: dict[str, str]) -> None:
         """Adds fields to the model."""
-        new = {path: role for path, role in roles.items() if path not in self.model.fields}
+        new = {path: role for path, role in roles.items() if path not in self._fields}
         for path, role in new.items():
             self.model.add_field(path, role)
-        self._read_fields()
+        self._take_in(new)
         if new and len(self._roles) - len(new) < _MOST_NOTES:
             log.info("Using %s.", describe_fields(new))
 
@@ -125,7 +132,7 @@ class Selector:
         Its fields join, however late. Where the two models disagree on a role, a value that does not fit
         this model's is dropped.
         """
-        fields, usable = self.model.fields, self.model.roles
+        fields, usable = self._fields, self.model.roles
         for path in x:
             if fields.get(path, "") != roles.get(path):
                 break
@@ -135,7 +142,7 @@ class Selector:
         new = {p: roles[p] if roles.get(p) in usable else role_for(x[p], usable) for p in order}
         if new:
             self.join({path: role for path, role in new.items() if role})
-        fields, fitted = self.model.fields, {}
+        fitted = {}
         for path in x:
             try:
                 if path in fields:
@@ -146,7 +153,7 @@ class Selector:
 
     def omitted_fields(self) -> list[str]:
         """The model's fields that `fields` leaves out."""
-        return [path for path in self.model.fields if path not in self._roles]
+        return [path for path in self._fields if path not in self._roles]
 
     def leave_out(self, path: str, reason: str) -> None:
         """Passes over a field from now on, and tells the reason if there is one."""
@@ -171,15 +178,12 @@ class Selector:
     def _is_named(self, path: str) -> bool:
         return any(name in self.named for name in lineage(path))
 
-    def _read_fields(self) -> None:
-        # ROLES' own strings, so that `_gather` can compare by identity.
-        self._roles = {
-            path: ROLES[ROLES.index(role)]
-            for path, role in self.model.fields.items()
-            if not self.named or self._is_named(path)
-        }
-        self._spellings = {folded(path): path for path in self._roles}
-        self._aliases = {}
+    def _take_in(self, fields: dict[str, str]) -> None:
+        self._fields.update(fields)
+        for path, role in fields.items():
+            if not self.named or self._is_named(path):
+                self._roles[path] = ROLES[ROLES.index(role)]  # the very string, to compare by identity
+                self._spellings[folded(path)] = path
 
     @cython.cfunc
     def _get(self, record: dict, path: str) -> object:

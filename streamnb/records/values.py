@@ -6,11 +6,10 @@ import unicodedata
 from typing import Any
 
 from streamnb.errors import BadMessage, BadMessageType
-from streamnb.limits import MAX_NUMBER
+from streamnb.limits import MAX_LABEL_LENGTH, MAX_NUMBER
 from streamnb.records.paths import listing
 
 TEXT, NUMBER, CATEGORY = ROLES = ("text", "number", "category")
-MAX_LABEL_LENGTH = 256
 BOOLEANS = {"true": True, "false": False}
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")

@@ -1,0 +1,1 @@
+"""How well a model predicts a stream's labels."""
