@@ -1,0 +1,27 @@
+"""MessageClassifier's half-lives, and where its blend starts."""
+
+from typing import Any
+
+from streamnb.engine import settings
+from streamnb.engine.names import quoted
+from streamnb.errors import BadSetting
+
+MOST_HALF_LIVES = 4
+# In the order of the terms in message_groups.pxd.
+STARTING_WEIGHTS = (
+    *(0.25, 0.25) * 4,  # words, pairs, pieces and shapes: the likelihood, and the strongest clue
+    *(0.6, 0.4) * 2,  # categories and bands
+    0.5,  # the prior
+    0.3,  # the densities
+    *(0.0, 0.0) * (MOST_HALF_LIVES - 1),  # shorter memories must earn their say
+)
+FLOORS = tuple(0.2 * weight for weight in STARTING_WEIGHTS)
+
+
+def growths(half_life: Any) -> list[float]:
+    """How much more each label weighs than the one before, for each half-life from the longest down."""
+    half_lives = half_life if isinstance(half_life, tuple | list) else [half_life]
+    rates = sorted({settings.growth(each) for each in half_lives})
+    if not 1 <= len(rates) <= MOST_HALF_LIVES:
+        raise BadSetting(f"half_life takes 1 to {MOST_HALF_LIVES} half-lives, not {quoted(half_life)}")
+    return rates
