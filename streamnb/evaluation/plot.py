@@ -40,7 +40,7 @@ def draw(path: Path, title: str, report: dict[str, Any], curve: list, river_curv
         _learning_curve(axes["L"], report, curve, river_curve)
         _confusion(axes["C"], report)
         _reliability(axes["R"], report)
-        figure.savefig(path, dpi=120)
+        figure.savefig(path, dpi=120, bbox_inches="tight")
 
 
 def _short(text: str, most: int) -> str:
@@ -64,7 +64,7 @@ def _learning_curve(axes: Any, report: dict[str, Any], curve: list, river_curve:
     shown = [*overall[len(overall) // 20 :], *lately, *report["baselines"].values()]
     if river_curve:
         theirs = np.array(river_curve)[:, 1] / messages[1:]
-        axes.plot(messages[1:], theirs, color=_RIVER, label="river, so far")
+        axes.plot(messages[1:], theirs, color=_RIVER, linestyle=(0, (4, 3)), label="river, so far")
         shown += [*theirs[len(theirs) // 20 :]]
     axes.axhline(report["baselines"]["majority"], color=_GREY, linestyle="--", label="majority class")
     axes.axhline(report["baselines"]["last_label"], color=_GREY, linestyle=":", label="last label")

@@ -1,51 +1,14 @@
-"""What a column holds, judged from its cells, and numbers as people write them."""
+"""What a column holds, judged from its cells."""
 
 import re
-import unicodedata
 
 from streamnb.readers.request import BadFile
+from streamnb.records.numbers import Cell, is_absent, parse_number, read_with
 from streamnb.records.paths import listing
 from streamnb.records.values import BOOLEANS
 
-# Only a column of numbers or booleans reads these as missing: "NA" may be Namibia.
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "?", "-", "--", "—", ".", "\\n", "<na>"}
-_SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}([{group} '’][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(e[-+]?[0-9]+)?"
-    )
-    for mark, group in (".,", ",.")
-}
-_GROUPING = re.compile(r"[ '’]")
 _CODE = re.compile(r"0[0-9]+|\+[0-9]{9,}")  # postcodes and telephone numbers
 _WITH_UNIT = re.compile(r"[-+]?[^\w\s]?\s?[0-9][0-9., ]*(\s?[^0-9\s]{1,4})?")
-
-Cell = str | float  # a workbook's fractions come as they are
-
-
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
-
-
-def is_absent(cell: Cell) -> bool:
-    return isinstance(cell, str) and (
-        (text := _plain(cell)) in _MISSING or _SPREADSHEET_ERROR.fullmatch(text) is not None
-    )
-
-
-def _as_number(cell: Cell, mark: str) -> float | None:
-    if not isinstance(cell, str):
-        return cell
-    if len(cell) > 64 or not _NUMBER[mark].fullmatch(text := _plain(cell)):
-        return None
-    return float(_GROUPING.sub("", text).replace("," if mark == "." else ".", "").replace(",", "."))
-
-
-def parse_number(cell: Cell, mark: str) -> float | None:
-    """With this decimal mark if that makes sense of the cell, else with the other."""
-    number = _as_number(cell, mark)
-    return _as_number(cell, "," if mark == "." else ".") if number is None else number
 
 
 def _nearly_all(count: int, total: int) -> bool:
@@ -76,7 +39,7 @@ def holds_numbers(cells: list[Cell]) -> bool:
 
 
 def nearly_holds_numbers(cells: list[Cell]) -> bool:
-    """Whether a column of text may have been meant as numbers, as `12 kg` and `$5` are."""
+    """Whether a column of text may have been meant as numbers, as `12 kg` is."""
     filled = [str(cell) for cell in cells if not is_absent(cell)]
     return 2 * sum(len(cell) < 30 and bool(_WITH_UNIT.fullmatch(cell)) for cell in filled) > len(filled)
 
@@ -92,7 +55,7 @@ def decimal_marks(columns: dict[str, list[Cell]], separator: str | None) -> dict
         votes = 0
         for cell in dict.fromkeys(cells):
             if isinstance(cell, str) and ("." in cell or "," in cell):
-                point, comma = _as_number(cell, "."), _as_number(cell, ",")
+                point, comma = read_with(cell, "."), read_with(cell, ",")
                 votes += (comma is None) - (point is None)
                 if point is not None and comma is not None and ("," in cell or separator == ";"):
                     doubts.setdefault(name, cell)

@@ -18,6 +18,8 @@ def _record(source: Source, text: str) -> dict | BadMessage:
     try:
         return decode_record(text)
     except BadMessage as error:
+        if (stripped := text.rstrip(", \t\r\n")) != text.rstrip(" \t\r\n"):  # lines cut out of an array
+            return _record(source, stripped)
         return source.undecodable() if UNDECODABLE in text else error
 
 

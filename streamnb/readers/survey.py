@@ -19,7 +19,7 @@ from streamnb.records.roles import (
     longest_text_first,
     looks_like,
 )
-from streamnb.records.values import CATEGORY, NUMBER, is_decimal
+from streamnb.records.values import CATEGORY, NUMBER
 
 _ENOUGH = 20
 _CODE = re.compile(r"[A-Za-z#_:-]{0,12}[0-9][A-Za-z0-9_:-]{0,60}")
@@ -40,9 +40,8 @@ def _bookkeeping(path: str, values: list) -> str | None:
 
 def _typical(values: list) -> Any:
     """A value of the commonest type; a number, where numbers were stored as text."""
-    numbers = [value for value in values if type(value) is str and is_decimal(value)]
-    if 2 * len(numbers) > len(values) and holds_numbers([str(value) for value in values]):
-        return float(numbers[0])
+    if all(type(value) in (str, int, float) for value in values) and holds_numbers(values):
+        return next((value for value in values if type(value) is not str), 0.0)
     kind = Counter(map(type, values)).most_common(1)[0][0]
     alike = sorted((value for value in values if type(value) is kind), key=lambda value: len(str(value)))
     return alike[len(alike) // 2]

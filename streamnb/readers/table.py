@@ -14,6 +14,7 @@ from streamnb.readers import cells
 from streamnb.readers.header import find_header, is_blank, names_in
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.readers.source import Source
+from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
 from streamnb.records.values import BOOLEANS, NUMBER
 
@@ -66,7 +67,7 @@ class Table:
             return TEXT if role != NUMBER else BOOLEAN if cells.holds_booleans(column) else POINT
         if name in (request.label, request.id) or (request.fields and not request.labelled):
             return TEXT
-        if all(map(cells.is_absent, column)):
+        if all(map(is_absent, column)):
             return UNSEEN
         if cells.holds_booleans(column):
             return BOOLEAN
@@ -82,9 +83,7 @@ class Table:
         if first is None:
             return True
         if len(row) > 1 and first == row[0] and _TOTAL.fullmatch(str(first)):
-            return "" in row and all(
-                cell == "" or cells.parse_number(cell, ".") is not None for cell in row[1:]
-            )
+            return "" in row and all(cell == "" or parse_number(cell, ".") is not None for cell in row[1:])
         return len(row) > 1 and row[0] == self._names[0] and names_in(row, self._request) == self._names
 
     @cython.cfunc
@@ -135,13 +134,13 @@ class Table:
         kind = self._kinds[i]
         if kind == BOOLEAN and (truth := BOOLEANS.get(str(cell).lower())) is not None:
             return truth
-        if cell == "" or cells.is_absent(cell):
+        if cell == "" or is_absent(cell):
             return None
         if kind == UNSEEN:
             name = self._names[i]
             kind = self._kinds[i] = self._kinds_of({name: [cell]})[name]
         if kind in (POINT, COMMA):
-            number = cells.parse_number(cell, "." if kind == POINT else ",")
+            number = parse_number(cell, "." if kind == POINT else ",")
             return cell if number is None else number
         return BOOLEANS.get(str(cell).strip().lower(), cell) if kind == BOOLEAN else cell
 

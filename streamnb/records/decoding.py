@@ -26,7 +26,8 @@ def decode_record(raw: Any) -> dict:
     except msgspec.DecodeError as error:
         if raw[:3] == codecs.BOM_UTF8 and raw[3:6] != codecs.BOM_UTF8:
             return decode_record(raw[3:])
-        raise BadMessage(f"the record is not a JSON object: {error}") from None
+        hint = "; JSON has no NaN, so write null" if ": NaN" in repr(raw[:4096]) else ""
+        raise BadMessage(f"the record is not a JSON object: {error}{hint}") from None
     for value in record.values():
         if isinstance(value, (dict, list)):
             _check_nesting(value, 2)

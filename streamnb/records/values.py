@@ -7,6 +7,7 @@ from typing import Any
 
 from streamnb.errors import BadMessage, BadMessageType
 from streamnb.limits import MAX_LABEL_LENGTH, MAX_NUMBER
+from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
 
 TEXT, NUMBER, CATEGORY = ROLES = ("text", "number", "category")
@@ -57,17 +58,23 @@ def _category(value: str | float) -> str | bool:
     return BOOLEANS.get(text, text)
 
 
+def _number(text: str) -> float | None:
+    """A table that was turned into JSON cell by cell has its numbers as text."""
+    return float(text) if is_decimal(text) else BOOLEANS.get(text.lower(), parse_number(text))
+
+
 def conform(path: str, role: str, value: Any) -> Any:
     """The value as a field of that role holds it, or None if it is missing."""
     if is_missing(value):
         return None
     if role == NUMBER:
-        if isinstance(value, str) and is_decimal(value):
-            value = float(value)
-        if isinstance(value, int | float):
-            if abs(value) > MAX_NUMBER:
+        if isinstance(value, str) and is_absent(value):
+            return None
+        number = _number(value) if isinstance(value, str) else value
+        if isinstance(number, int | float):
+            if abs(number) > MAX_NUMBER:
                 raise BadMessage(f"field {listing([path])} holds a number beyond ±{MAX_NUMBER:g}")
-            return float(value)
+            return float(number)
     elif isinstance(value, list):
         items = [item for item in value if not is_missing(item)]
         if role == TEXT and all(isinstance(item, str) for item in items):
