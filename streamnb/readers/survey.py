@@ -16,8 +16,8 @@ from streamnb.records.roles import (
     A_TIMESTAMP,
     AN_ID,
     is_named_as_time,
-    longest_text_first,
     looks_like,
+    main_text_first,
 )
 from streamnb.records.values import CATEGORY, NUMBER
 
@@ -87,7 +87,7 @@ def survey(selector: Selector, records: list[dict], source: Source) -> None:
         else:
             roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
     _check_names_are_known(selector.model, roles)
-    selector.join(longest_text_first(roles, columns))
+    selector.join(main_text_first(roles, columns))
     found = {name for path in selector.model.fields for name in lineage(path)}
     if absent := [name for name in selector.named if name not in found]:
         source.note(f"--fields names {listing(absent)}, but the first rows have nothing usable there")

@@ -15,7 +15,8 @@ _ID_ENDINGS = {"id", "ids", "uuid", "guid", "ulid"}
 _ID_NAMES = {"index", "idx", "row", "rownum", "rownumber", "rowid", "unnamed0", "messageid", "traceparent"}
 _TIME_OPENINGS = {"date", "time", "created", "updated", "modified", "sent", "received", "posted"}
 _TIME_ENDINGS = {"at", "on", "datetime", "ts", "epoch", *_TIME_OPENINGS}
-_TEXT_NAMES = {"text", "message", "msg", "body", "content", "subject", "title", "comment", "description"}
+_MAIN_TEXT_NAMES = ("text", "body", "message", "content")
+_TEXT_NAMES = {*_MAIN_TEXT_NAMES, "msg", "subject", "title", "comment", "description"}
 _SPLITS = {"train", "training", "test", "valid", "validation", "val", "dev"}
 _ID_VALUE = re.compile(r"\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=.*[a-f])[0-9a-f]{24,128}", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -62,10 +63,12 @@ def role_for(value: Any, usable: Sequence[str]) -> str | None:
     return next((role for role in fitting if role in usable), None)
 
 
-def longest_text_first(roles: dict[str, str], values: dict[str, Any]) -> dict[str, str]:
+def main_text_first(roles: dict[str, str], values: dict[str, Any]) -> dict[str, str]:
     """A model's first text field is the one that bare text stands for, so it should be the main one."""
     texts = [path for path, role in roles.items() if role == TEXT]
-    return {max(texts, key=lambda path: len(str(values[path]))): TEXT, **roles} if texts else roles
+    # By name where that tells, so that models learned apart agree, and can be merged.
+    main = [path for name in _MAIN_TEXT_NAMES for path in texts if path.lower() == name][:1] or texts
+    return {max(main, key=lambda path: len(str(values[path]))): TEXT, **roles} if texts else roles
 
 
 def describe_fields(fields: dict[str, str]) -> str:

@@ -16,8 +16,8 @@ from streamnb.records.paths import folded, lineage, listing, members, value_at
 from streamnb.records.roles import (
     bookkeeping,
     describe_fields,
-    longest_text_first,
     looks_like,
+    main_text_first,
     parse_fields,
     role_for,
 )
@@ -252,7 +252,7 @@ class Selector:
                 x[path], new[path] = value, role
         if len(self._roles) + len(new) > MAX_FIELDS:
             raise BadMessage(f"the record would give the model more than {MAX_FIELDS:,} fields")
-        return longest_text_first(new, x)
+        return main_text_first(new, x)
 
     def _note_late(self, path: str) -> None:
         self.late_fields += 1

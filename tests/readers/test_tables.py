@@ -135,6 +135,7 @@ def column(records, cells, separator=",", **request):
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1,234", "1,234,567"], [1234, 1234567]),
         (["1.234", "2"], [1.234, 2]),
+        (["$1,200.50", "-$3", "4 €", "12.5%"], [1200.5, -3, 4, 0.125]),
     ],
 )
 def test_a_column_is_typed_as_a_whole(records, cells, values):
