@@ -38,7 +38,7 @@ def pack(contents: dict[str, Any]) -> bytes:
             "arrays": [[name, array.dtype.str, array.shape] for name, array in arrays.items()],
         }
     ).encode()
-    pieces = [
+    pieces: list[Any] = [
         PREAMBLE.pack(MAGIC, VERSION, len(header)),
         header,
         *(a.reshape(-1).data for a in arrays.values()),

@@ -45,7 +45,7 @@ def checked(
     require(isinstance(array, np.ndarray) and array.shape == shape, name)
     require(np.can_cast(array.dtype, dtype, "same_kind"), name)
     require(array.size == 0 or (low <= array.min().item() and array.max().item() <= high), name)
-    return np.require(array, dtype, "CA")
+    return np.require(array, dtype, ["C", "A"])
 
 
 def part(state: Mapping[str, Any], name: str) -> State:

@@ -2,11 +2,6 @@ cimport cython
 
 from streamnb.engine.bag cimport Bag
 
-cpdef enum Output:
-    SCORES = 0
-    LOG_PROBABILITIES = 1
-    PROBABILITIES = 2
-
 
 @cython.final
 cdef class Columns:

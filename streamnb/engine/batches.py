@@ -17,6 +17,7 @@ from streamnb.engine.arrays import Array
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 
+SCORES, LOG_PROBABILITIES, PROBABILITIES = 0, 1, 2  # the outputs
 # No text this short can pass the size limit, even once normalised.
 SHORT_TEXT = cython.declare(cython.Py_ssize_t, MAX_MESSAGE_BYTES // 18)
 
@@ -69,8 +70,8 @@ def finish(
     output: cython.int,
 ) -> cython.int:
     """Turns these rows of scores into the output that was asked for."""
-    for row in range(first, first + rows if output != SCORES else 0):
-        normalise(scores, row * classes, classes, output == LOG_PROBABILITIES)
+    for row in range(first, first + rows if output else 0):
+        normalise(scores, row * classes, classes, output == 1)
     return 0
 
 

@@ -68,6 +68,7 @@ class Kernel(Walker):
         self.approximate = False  # whether forgetting or eviction has made exact unlearning impossible
         self.column_names: int | list[Any] | None = None  # the width of its arrays, or its frames' names
         self.columns: Any = None
+        self.text_hash = 0
         self.scores = np.zeros(2)
         self.probabilities = np.zeros(2)
         self.clear()
@@ -272,7 +273,7 @@ class Kernel(Walker):
         self.read(x, False)
         self.scored = False
         scores = np.asarray(self.scores)[: self.classes.size]
-        evidence = {}
+        evidence: dict[Any, Array] = {}
         for index in range(self.bag.size):
             if self.bag.entries[index].row >= 0:
                 scores.fill(0)

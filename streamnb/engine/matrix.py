@@ -94,7 +94,7 @@ class Matrix:
     dense = cython.declare(cython.bint, visibility="readonly")
     densify: cython.bint
     spans: list
-    only_block: Block
+    only_block: Block | None
 
     def __init__(self, source: Any, densify: bool = False) -> None:
         self.source, self.densify = source, densify

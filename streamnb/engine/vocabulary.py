@@ -20,7 +20,7 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self.salt = SALT
-        self.rows = self.size = 0
+        self.rows = self.size = self.warmth = 0
         self.keys = np.zeros(16, np.uint64)
         self.flags = np.zeros(16, np.uint8)
         self.spelling_starts = np.zeros(17, np.int64)
@@ -192,7 +192,7 @@ class Vocabulary:
         spellings = checked(state, "spellings", np.uint8, (starts[flags.shape[0]],))
         own_key = all_flags & OWN_KEY != 0
         all_keys = keys_of(spellings, starts)
-        all_keys[own_key] = checked(state, "keys", np.uint64, (np.count_nonzero(own_key),))
+        all_keys[own_key] = checked(state, "keys", np.uint64, (int(own_key.sum()),))
 
         keys: cython.ulonglong[::1] = all_keys
         rows: cython.int[::1] = np.empty(shape, np.intc)

@@ -7,6 +7,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.streamnb.engine.bag import Bag
+from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 
 from streamnb.engine.names import CATEGORY_OF_FIELD, WORD_OF_FIELD, quoted
 from streamnb.errors import BadMessage, BadMessageType
@@ -23,6 +24,7 @@ class Walker:
 
     def __init__(self) -> None:
         self.bag = Bag()
+        self.vocabulary = Vocabulary()
         self.fields: dict[str, str] = {}
         self.bare_field: str | None = None  # its words are counted as a bare text's are
         self.categories: set[Any] = set()

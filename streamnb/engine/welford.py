@@ -134,7 +134,7 @@ class WelfordTable:
         self.size = len(kept)
 
     def export(self) -> State:
-        return {name: self.moments()[name].copy() for name in MOMENTS.names}
+        return {name: self.moments()[name].copy() for name in ("weight", "mean", "variance")}
 
     def absorb(self, state: State, into_rows: Array, into_classes: Array, factor: float) -> None:
         """As `CountTable.absorb`."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from streamnb.engine import batches, state
-from streamnb.engine.batches import Output
+from streamnb.engine.batches import LOG_PROBABILITIES, PROBABILITIES, SCORES
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.names import NOT_A_STRING
 from streamnb.errors import BadMessage, NotFitted
@@ -54,19 +54,19 @@ class Model(OnlineModel):
 
     def predict(self, X: Any) -> np.ndarray:
         with self._kernel.lock:
-            best = self._predict(X, Output.SCORES).argmax(axis=1)
+            best = self._predict(X, SCORES).argmax(axis=1)
             return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A row for each message, and a column for each of `classes_`."""
-        return self._predict(X, Output.PROBABILITIES)
+        return self._predict(X, PROBABILITIES)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return self._predict(X, Output.LOG_PROBABILITIES)
+        return self._predict(X, LOG_PROBABILITIES)
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """The scores, before they are normalised."""
-        return self._predict(X, Output.SCORES)
+        return self._predict(X, SCORES)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy."""
@@ -87,10 +87,10 @@ class Model(OnlineModel):
         names = self._column_names(kernel, batch)
         self._learn_table(kernel, batch, names, lessons)
         if names != kernel.column_names:
-            learned = len(names) if isinstance(names, range) else names
+            learned = len(names) if isinstance(names, range) else list(names)
             kernel.column_names = state.joined_columns(kernel.column_names, learned)
 
-    def _predict(self, X: Any, output: Output) -> np.ndarray:
+    def _predict(self, X: Any, output: int) -> np.ndarray:
         kernel = self._fitted_kernel()
         batch = as_batch(X)
         with kernel.lock:
@@ -126,7 +126,7 @@ class Model(OnlineModel):
         batches.learn_messages(kernel, table.records(names), lessons)
 
     def _score_table(
-        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: Output
+        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: int
     ) -> None:
         batches.score_messages(kernel, table.records(names), results, output)
 

@@ -1,6 +1,6 @@
 """What the models that count features share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from streamnb.models.numeric import NumericModel
 
 
 class CountModel(NumericModel):
-    _matrices = count_batches
-    _settings_that_shape_counts: tuple[str, ...] = ("tokenizer",)
-    roles: tuple[str, ...] = ("text", "number", "category")
+    _matrices: ClassVar[Any] = count_batches
+    _settings_that_shape_counts: ClassVar[tuple[str, ...]] = ("tokenizer",)
+    roles: ClassVar[tuple[str, ...]] = ("text", "number", "category")
 
     @property
     def class_log_prior_(self) -> np.ndarray:

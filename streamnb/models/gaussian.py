@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class GaussianNB(NumericModel):
     algorithm = "gaussian"
     roles = ("number",)
     _kernel_class = GaussianKernel
-    _matrices = gaussian_batches
+    _matrices: ClassVar[Any] = gaussian_batches
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from streamnb.engine.batches import Columns, Output
+from streamnb.engine.batches import Columns
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.matrix import Matrix
 from streamnb.models.base import Model
@@ -36,7 +36,7 @@ class NumericModel(Model):
             self._matrices.learn_matrix(kernel, *prepared, lessons)
 
     def _score_table(
-        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: Output
+        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: int
     ) -> None:
         if (prepared := self._as_matrix(kernel, table, names, False)) is None:
             super()._score_table(kernel, table, names, results, output)

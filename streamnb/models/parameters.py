@@ -11,9 +11,13 @@ from streamnb.errors import BadSetting
 from streamnb.tokenizer import Tokenizer
 
 
-@functools.cache
 def defaults_of(model_class: type) -> dict[str, Any]:
-    parameters = list(inspect.signature(model_class.__init__).parameters.values())[1:]  # type: ignore[misc]
+    return defaults_in(model_class.__init__)  # type: ignore[misc]
+
+
+@functools.cache
+def defaults_in(constructor: Any) -> dict[str, Any]:
+    parameters = list(inspect.signature(constructor).parameters.values())[1:]
     return {parameter.name: parameter.default for parameter in parameters}
 
 
