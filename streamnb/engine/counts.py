@@ -209,7 +209,7 @@ class CountTable:
     def distinctiveness(self, owner: int, alpha: float) -> Array:
         """For each row that the class has had, the log of its smoothed share there over that in the rest."""
         counts, groups = self.column(owner), self.row_groups()
-        totals, smoothing = self.group_totals(), alpha * np.asarray(self.group_sizes)[groups]
+        totals, smoothing = self.group_totals(), alpha * np.maximum(self.group_sizes, 1)[groups]
         inside = (counts + alpha) / (totals[groups, owner] + smoothing)
         others = np.delete(totals, owner, axis=1).sum(axis=1)
         outside = (np.maximum(self.row_totals() - counts, 0) + alpha) / (others[groups] + smoothing)

@@ -11,7 +11,7 @@ from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 
 from streamnb.engine.names import CATEGORY_OF_FIELD, WORD_OF_FIELD, quoted
 from streamnb.errors import BadMessage, BadMessageType
-from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
+from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING, MAX_NUMBER
 
 MESSAGE_BYTES = cython.declare(cython.Py_ssize_t, MAX_MESSAGE_BYTES)
 TOO_LARGE = (
@@ -154,7 +154,7 @@ class Walker:
             key = self.bag.write(value, self.bag.prefix_key)
         elif value is True or value is False:
             key = self.bag.write("true" if value else "false", self.bag.prefix_key)
-        elif not -1e300 < value < 1e300:
+        elif not -MAX_NUMBER <= value <= MAX_NUMBER:
             raise BadMessage(f"the feature {quoted(name)} is infinite or too large to be a category")
         elif 0 <= value < 1 << 30 and (type(value) is int or value.is_integer()):
             key = self.bag.write_integer(int(value), self.bag.prefix_key)

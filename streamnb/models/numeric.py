@@ -8,6 +8,7 @@ import numpy as np
 from streamnb.engine.batches import Columns
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.matrix import Matrix
+from streamnb.errors import BadMessageType
 from streamnb.models.base import Model
 from streamnb.models.inputs import Table
 
@@ -47,6 +48,8 @@ class NumericModel(Model):
 def numbers_in(values: np.ndarray) -> np.ndarray | None:
     """An array of objects as floats, if they are all numbers or missing."""
     kinds = {type(value) for value in values.flat}
+    if dict in kinds:
+        raise BadMessageType("a cell of the X argument must be a string or a number, not a dict")
     missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
     if not all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds - missing):
         return None

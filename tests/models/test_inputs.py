@@ -1,0 +1,140 @@
+"""However a batch is held, it gives the same model and the same answers."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+
+import streamnb
+from streamnb import BadMessage
+from streamnb.models import from_bytes
+from tests.models.samples import COUNTING, every_model, textbook_models
+
+RNG = np.random.default_rng(0)
+X, Y = RNG.integers(0, 4, (90, 5)), RNG.choice(["b", "a", "c"], 90)
+NAMES = list("pqrst")
+
+
+def read_only(array):
+    array = array.astype(float)
+    array.flags.writeable = False
+    return array
+
+
+FORMS = {
+    "float32": lambda X: X.astype(np.float32),
+    "uint8": lambda X: X.astype(np.uint8),
+    "big-endian": lambda X: X.astype(">f8"),
+    "objects": lambda X: X.astype(object),
+    "fortran": np.asfortranarray,
+    "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "read-only": read_only,
+    "lists": lambda X: X.tolist(),
+    "csr": sparse.csr_matrix,
+    "csc": sparse.csc_array,
+    "coo": sparse.coo_array,
+    "pandas": lambda X: pd.DataFrame(X, columns=NAMES),
+    "pandas, unnamed": pd.DataFrame,
+    "pandas, nullable": lambda X: pd.DataFrame(X, columns=NAMES, dtype="Int64"),
+    "pandas, sparse": lambda X: pd.DataFrame(X, columns=NAMES).astype(pd.SparseDtype(int, 0)),
+    "polars": lambda X: pl.DataFrame(X, schema=NAMES),
+    "dicts": lambda X: [dict(zip(NAMES, row, strict=True)) for row in X],
+    "a generator": lambda X: (dict(zip(NAMES, row, strict=True)) for row in X.tolist()),
+}
+
+
+@every_model
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_of_a_table_gives_the_same_answers(model_class, form):
+    expected = model_class().fit(X.astype(float), Y).predict_proba(X.astype(float))
+    model = model_class().fit(form(X), Y)
+    assert model.predict_proba(form(X)) == pytest.approx(expected, abs=1e-12)
+    assert np.exp(model.predict_log_proba(form(X))) == pytest.approx(expected, abs=1e-12)
+    assert model.predict(form(X)).tolist() == model.classes_[expected.argmax(axis=1)].tolist()
+
+
+@every_model
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames_are_matched_by_column_name(model_class, frame):
+    columns = dict(zip(NAMES, X.T, strict=True))
+    model = from_bytes(model_class().fit(frame(columns), pd.Series(Y)).to_bytes())
+    expected = model.predict_proba(frame(columns))
+    assert model.feature_names_in_.tolist() == NAMES
+    assert model.predict_proba(
+        frame({"unknown": X[:, 0], **dict(reversed(columns.items()))})
+    ) == pytest.approx(expected)
+    assert model.predict_proba(X) == pytest.approx(expected)
+    assert list(model.predict_proba_one(dict(zip(NAMES, X[0], strict=True))).values()) == pytest.approx(
+        expected[0]
+    )
+
+
+@every_model
+@pytest.mark.parametrize("frame", [lambda rows: pd.DataFrame(rows).convert_dtypes(), pl.DataFrame])
+def test_a_frames_nulls_and_booleans_are_as_in_dicts(model_class, frame):
+    rows = [{"n": None if p == 0 else p, "flag": q > 1} for p, q, *_ in X.tolist()]
+    expected = model_class().fit(rows, Y).predict_proba(rows)
+    model = model_class().fit(frame(rows), Y)
+    assert model.predict_proba(frame(rows)) == pytest.approx(model.predict_proba(rows))
+    if model_class is not streamnb.CategoricalNB:  # whose tables also count the codes that no row holds
+        assert model.predict_proba(rows) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("texts", [list, tuple, np.array, pd.Series, pl.Series])
+def test_texts_may_come_in_any_sequence(texts):
+    model = streamnb.MultinomialNB().fit(texts(["win cash", "hi mum"]), texts(["spam", "ham"]))
+    assert model.score(texts(["cash", "mum", "mum"]), texts(["spam", "ham", "spam"])) == pytest.approx(2 / 3)
+
+
+def test_categories_may_be_strings_in_a_frame():
+    frame = pd.DataFrame({"colour": pd.Categorical(["red", "red", "blue", None]), "size": list("SLLL")})
+    model = streamnb.CategoricalNB().fit(frame, [1, 1, 0, 0])
+    assert model.categories_ == {"colour": ["red", "blue"], "size": ["S", "L"]}
+    assert model.category_count_[0].tolist() == [[0, 1], [2, 0]]
+
+
+@textbook_models
+def test_a_batch_of_many_blocks_equals_its_rows(model_class):
+    rng = np.random.default_rng(1)
+    big, labels = rng.poisson(0.6, (30_000, 41)).astype(float), rng.integers(0, 7, 30_000)
+    model = model_class().fit(big, labels)
+    big[25_000, 3] = np.nan
+    for form in (np.asarray, sparse.csr_array):
+        found = model.predict_proba(form(big))
+        for row in (0, 12_345, 25_000, 29_999):
+            assert found[row] == pytest.approx(
+                list(model.predict_proba_one(dict(enumerate(big[row]))).values())
+            )
+
+
+@pytest.mark.parametrize("model_class", COUNTING)
+def test_a_sparse_row_may_repeat_a_column(model_class):
+    repeated = sparse.csr_array(([1.0, 1, 1, 1], [0, 0, 1, 2], [0, 3, 4]), shape=(2, 3))
+    expected = model_class().fit(repeated.toarray(), [0, 1]).predict_proba(repeated.toarray())
+    assert model_class().fit(repeated, [0, 1]).predict_proba(repeated) == pytest.approx(expected)
+
+
+def test_a_malformed_sparse_matrix_is_refused():
+    broken = sparse.csr_array(X)
+    broken.indices[7] = 99
+    with pytest.raises(BadMessage, match="malformed"):
+        streamnb.MultinomialNB().fit(broken, Y)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_bad_value_is_placed_by_row_and_column(form):
+    bad = X.astype(float)
+    bad[41, 2] = -1
+    with pytest.raises(BadMessage, match="row 41, column 2"):
+        streamnb.MultinomialNB().fit(form(bad), Y)
+
+
+def test_a_bare_array_cannot_be_matched_to_named_features():
+    with pytest.raises(BadMessage, match="named features"):
+        streamnb.GaussianNB().fit(FORMS["dicts"](X), Y).predict(X)
+
+
+def test_one_text_is_not_taken_for_a_batch_of_letters():
+    with pytest.raises(BadMessage, match="one message"):
+        streamnb.MultinomialNB().fit(["a", "b"], [0, 1]).predict("ab")
