@@ -7,6 +7,7 @@ from streamnb.models.bernoulli import BernoulliNB
 from streamnb.models.categorical import CategoricalNB
 from streamnb.models.complement import ComplementNB
 from streamnb.models.gaussian import GaussianNB
+from streamnb.models.message import MessageClassifier
 from streamnb.models.multinomial import MultinomialNB
 from streamnb.tokenizer import Tokenizer
 
@@ -18,6 +19,7 @@ __all__ = [
     "CategoricalNB",
     "ComplementNB",
     "GaussianNB",
+    "MessageClassifier",
     "MultinomialNB",
     "NotFitted",
     "StreamNBError",

@@ -10,13 +10,15 @@ from streamnb.models.bernoulli import BernoulliNB
 from streamnb.models.categorical import CategoricalNB
 from streamnb.models.complement import ComplementNB
 from streamnb.models.gaussian import GaussianNB
+from streamnb.models.message import MessageClassifier
 from streamnb.models.multinomial import MultinomialNB
 from streamnb.models.parameters import from_json
 
 ALGORITHMS: dict[str, type[Model]] = {
-    model.algorithm: model for model in (GaussianNB, MultinomialNB, BernoulliNB, ComplementNB, CategoricalNB)
+    model.algorithm: model
+    for model in (MessageClassifier, GaussianNB, MultinomialNB, BernoulliNB, ComplementNB, CategoricalNB)
 }
-DEFAULT_ALGORITHM = "multinomial"
+DEFAULT_ALGORITHM = "message"
 
 
 def load(path: str | os.PathLike[str]) -> Model:
