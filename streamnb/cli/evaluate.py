@@ -21,7 +21,8 @@ from streamnb.cli.options import model_option, open_model, settings_options
 from streamnb.evaluation import plot
 from streamnb.evaluation.river_peer import RiverPeer
 from streamnb.evaluation.trial import Trial
-from streamnb.readers.messages import BATCH_SIZE, Batch, Messages
+from streamnb.readers.messages import Batch, Messages
+from streamnb.readers.request import SAMPLE_ROWS
 
 
 @click.command("evaluate")
@@ -101,5 +102,5 @@ def _placed(batches: Iterable[Batch]) -> Iterator[tuple[list, list, list]]:
 def _shuffled(batches: Iterable[Batch]) -> Iterator[tuple[list, ...]]:
     rows = [row for columns in _placed(batches) for row in zip(*columns, strict=True)]
     random.Random(0).shuffle(rows)
-    for start in range(0, len(rows), BATCH_SIZE):
-        yield tuple(map(list, zip(*rows[start : start + BATCH_SIZE], strict=True)))
+    for start in range(0, len(rows), SAMPLE_ROWS):
+        yield tuple(map(list, zip(*rows[start : start + SAMPLE_ROWS], strict=True)))

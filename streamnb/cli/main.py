@@ -1,5 +1,6 @@
 """The entry point: finds the verb, and turns a user's mistake into one line."""
 
+import gc
 import importlib
 import signal
 from typing import Any
@@ -59,3 +60,5 @@ def main() -> None:
       streamnb learn messages.csv --model spam.snb
       streamnb run --model spam.snb < new.jsonl
     """
+    # Records come by the thousand and hold no cycles, so frequent collections find nothing.
+    gc.set_threshold(50_000)

@@ -17,8 +17,8 @@ def _nearly_all(count: int, total: int) -> bool:
 
 
 def holds_booleans(cells: list[Cell]) -> bool:
-    words = {str(cell).strip().lower() for cell in set(cells) if not is_absent(cell)}
-    return bool(words) and words <= BOOLEANS.keys()
+    """For cells of which some are filled."""
+    return all(str(cell).strip().lower() in BOOLEANS or is_absent(cell) for cell in set(cells))
 
 
 def count_numbers(cells: list[Cell]) -> tuple[int, int]:
@@ -54,6 +54,8 @@ def decimal_marks(columns: dict[str, list[Cell]], separator: str | None) -> dict
     for name, cells in columns.items():
         votes = 0
         for cell in dict.fromkeys(cells):
+            if abs(votes) > 2:
+                break
             if isinstance(cell, str) and ("." in cell or "," in cell):
                 point, comma = read_with(cell, "."), read_with(cell, ",")
                 votes += (comma is None) - (point is None)

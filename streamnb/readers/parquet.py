@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from streamnb.readers.request import BadFile, Request, Rows, import_extra
+from streamnb.readers.request import BadFile, Request, Rows, import_extra, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.records.paths import listing
 
@@ -31,7 +31,7 @@ def read(source: Source, request: Request) -> Rows:
     source.unit, done, unreadable = "row", 0, set()
     try:
         file = parquet.ParquetFile(source.seekable(), pre_buffer=False, buffer_size=1 << 20)
-        for batch in file.iter_batches(batch_size=2048, use_threads=False):
+        for batch in file.iter_batches(rows_at_once(file.metadata.num_columns), use_threads=False):
             columns = {}
             for name, column in zip(request.respell(batch.schema.names), batch.columns, strict=True):
                 try:

@@ -67,6 +67,11 @@ class Request:
         return BadFile(f"{problem}. Its fields are: {listing(names, most=50) or 'none'}. {remedy}.")
 
 
+def rows_at_once(width: int) -> int:
+    """How many rows to sample, or to hold: fewer where they are wide."""
+    return max(25, min(SAMPLE_ROWS, 100_000 // max(width, 1)))
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)

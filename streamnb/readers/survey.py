@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+import statistics
 from collections import Counter
 from typing import Any
 
@@ -40,9 +41,12 @@ def _bookkeeping(path: str, values: list) -> str | None:
 
 def _typical(values: list) -> Any:
     """A value of the commonest type; a number, where numbers were stored as text."""
-    if all(type(value) in (str, int, float) for value in values) and holds_numbers(values):
+    kinds = Counter(map(type, values))
+    if kinds.keys() <= {int, float}:
+        return statistics.median_low(values)
+    if kinds.keys() <= {str, int, float} and holds_numbers(values):
         return next((value for value in values if type(value) is not str), 0.0)
-    kind = Counter(map(type, values)).most_common(1)[0][0]
+    kind = kinds.most_common(1)[0][0]
     alike = sorted((value for value in values if type(value) is kind), key=lambda value: len(str(value)))
     return alike[len(alike) // 2]
 

@@ -12,7 +12,7 @@ from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS
 from streamnb.readers import cells
 from streamnb.readers.header import find_header, is_blank, names_in
-from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
+from streamnb.readers.request import BadFile, Request, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
@@ -21,7 +21,6 @@ from streamnb.records.values import BOOLEANS, NUMBER
 # How a column's cells are read. A column that the sample leaves empty is UNSEEN until its first value.
 UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA = range(6)
 _MARKS = {"point": ".", "comma": ","}
-_SAMPLE_CELLS = 200_000
 _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt|合计)\s*:?\s*", re.IGNORECASE)
 
 
@@ -64,7 +63,7 @@ class Table:
     def _kind_of(self, name: str, column: list) -> int:
         request = self._request
         if role := request.fields.get(name):
-            return TEXT if role != NUMBER else BOOLEAN if cells.holds_booleans(column) else POINT
+            return POINT if role == NUMBER else TEXT
         if name in (request.label, request.id) or (request.fields and not request.labelled):
             return TEXT
         if all(map(is_absent, column)):
@@ -160,11 +159,11 @@ def _distinct(names: list[str], request: Request) -> list[str]:
 
 def read(source: Source, request: Request, rows: Iterator[tuple], separator: str | None = None) -> Any:
     """Rows come numbered; each is a list of cells, or the reason why it is not."""
-    opening, size = [], 0
+    opening, width = [], 0
     for numbered in rows:
         opening.append(numbered)
-        size += len(numbered[1]) if isinstance(numbered[1], list) else 1
-        if len(opening) >= SAMPLE_ROWS or (size > _SAMPLE_CELLS and len(opening) > 60):
+        width = max(width, len(numbered[1]) if isinstance(numbered[1], list) else 0)
+        if len(opening) >= rows_at_once(width):
             break
     sample = [row if isinstance(row, list) else [] for _, row in opening]
     header = find_header(sample, request)

@@ -44,7 +44,7 @@ def read_with(cell: Cell, mark: str) -> float | None:
 
 def parse_number(cell: Cell, mark: str | None = None) -> float | None:
     """Where either decimal mark makes sense of the cell, `mark` decides; with none, it is no number."""
-    readings = {each: number for each in ".," if (number := read_with(cell, each)) is not None}
-    if len(set(readings.values())) > 1:
-        return readings.get(mark or "")
-    return next(iter(readings.values()), None)
+    if mark and (number := read_with(cell, mark)) is not None:
+        return number
+    readings = {read_with(cell, each) for each in ".,"} - {None}
+    return readings.pop() if len(readings) == 1 else None
