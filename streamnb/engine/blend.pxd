@@ -8,10 +8,10 @@ cdef class Blend:
     cdef int[::1] spoken  # the terms that have evidence about this message
     cdef int speakers
     cdef double[::1] logits
-    cdef double[::1] starts, floors, weights
+    cdef double[::1] starts, floors, weights, settled_weights
     cdef double[:, ::1] covariance
-    cdef double[::1] biases, energies
-    cdef double steps
+    cdef double[::1] biases, energies, settled_biases
+    cdef double steps, settled_steps
     cdef int run_class
     cdef double run_surprise, repeat_surprise
     cdef double[::1] rivals, margins, gains
@@ -23,4 +23,5 @@ cdef class Blend:
     cdef double weigh_rivals(self, int code) except? -1
     cdef int learn(self, int code, double weight) except? -1
     cdef int step_weights(self, double slope, double curvature) except? -1
+    cdef int settle(self, double credit) except? -1
     cdef int doubt(self, int code) except? -1

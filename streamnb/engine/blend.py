@@ -24,6 +24,7 @@ WARM_UP = cython.declare(cython.double, 50)
 CLASS_WARM_UP = cython.declare(cython.double, 3)
 # A run of one label that chance would give once in e ** 14 times means that the stream is sorted.
 SORTED_SURPRISE = cython.declare(cython.double, 14)
+SETTLING = cython.declare(cython.double, 20_000)
 DOUBT = cython.declare(cython.double, 0.02)
 
 
@@ -32,13 +33,15 @@ class Blend:
 
     def __init__(self, starts: Sequence[float], floors: Sequence[float]) -> None:
         self.terms = len(starts)
-        self.starts, self.floors, self.weights = np.array(starts), np.array(floors), np.array(starts)
+        self.starts, self.weights, self.settled_weights = np.array([starts] * 3)
+        self.floors = np.array(floors)
         self.covariance = VARIANCE * np.eye(self.terms)
         self.margins, self.gains = np.zeros((2, self.terms))
         self.spoken = np.zeros(self.terms, np.intc)
         self.evidence = np.zeros((self.terms, 2))
-        self.logits, self.rivals, self.biases, self.energies = np.zeros((4, 2))
-        self.run_class = -1
+        self.logits, self.rivals, self.biases, self.energies, self.settled_biases = np.zeros((5, 2))
+        self.speakers, self.steps, self.settled_steps = 0, 0.0, 0.0
+        self.run_class, self.run_surprise, self.repeat_surprise = -1, 0.0, 0.0
 
     def widen(self, classes: cython.int) -> cython.int:
         self.classes = classes
@@ -46,6 +49,7 @@ class Blend:
             self.evidence = grown(self.evidence, self.terms, classes)
             self.logits, self.rivals = grown(self.logits, classes), grown(self.rivals, classes)
             self.biases, self.energies = grown(self.biases, classes), grown(self.energies, classes)
+            self.settled_biases = grown(self.settled_biases, classes)
         return 0
 
     def speak(self, term: cython.int) -> cython.int:
@@ -96,6 +100,7 @@ class Blend:
         credit = min(weight, HEAVIEST_LESSON) * probability / (probability + LABEL_NOISE / self.classes)
         slope = credit * (1 - probability)
         self.steps += 1
+        self.settle(probability * probability)
         for speaker in range(self.speakers):
             term = self.spoken[speaker]
             self.margins[speaker] = self.evidence[term, code]
@@ -141,18 +146,23 @@ class Blend:
             self.weights[term] = max(self.weights[term], self.floors[term])
         return 0
 
+    def settle(self, credit: float) -> cython.int:
+        """Keeps a long average of the weights and biases, over the times when they agreed with the labels."""
+        self.settled_steps = min(self.settled_steps + credit, SETTLING)
+        share = min(2 * credit / (self.settled_steps + 10), 1.0)
+        for term in range(self.terms):
+            self.settled_weights[term] += share * (self.weights[term] - self.settled_weights[term])
+        for code in range(self.classes):
+            self.settled_biases[code] += share * (self.biases[code] - self.settled_biases[code])
+        return 0
+
     def doubt(self, code: cython.int) -> cython.int:
-        """After `combine`, for a lesson taken back: returns toward the start, as far as it could have misled."""
+        """After `combine`, for a lesson taken back: returns to the average, as far as it could mislead."""
         share = DOUBT * (1 - self.weigh_rivals(code))
         for term in range(self.terms):
-            self.weights[term] += share * (self.starts[term] - self.weights[term])
-            for other in range(self.terms):
-                self.covariance[term, other] += share * (
-                    VARIANCE * (term == other) - self.covariance[term, other]
-                )
+            self.weights[term] += share * (self.settled_weights[term] - self.weights[term])
         for other in range(self.classes):
-            self.biases[other] *= 1 - share
-            self.energies[other] *= 1 - share
+            self.biases[other] += share * (self.settled_biases[other] - self.biases[other])
         return 0
 
     def restart_terms(self, first: int) -> None:
@@ -160,35 +170,44 @@ class Blend:
         covariance = np.asarray(self.covariance)
         covariance[first:] = covariance[:, first:] = 0
         covariance[first:, first:] = VARIANCE * np.eye(self.terms - first)
-        np.asarray(self.weights)[first:] = np.asarray(self.starts)[first:]
+        self.weights[first:] = self.starts[first:]
+        self.settled_weights[first:] = self.starts[first:]
+
+    def by_term(self) -> dict[str, Array]:
+        views = {
+            "weights": self.weights,
+            "settled_weights": self.settled_weights,
+            "covariance": self.covariance,
+        }
+        return {name: np.asarray(view) for name, view in views.items()}
+
+    def by_class(self) -> dict[str, Array]:
+        views = {"biases": self.biases, "settled_biases": self.settled_biases, "energies": self.energies}
+        return {name: np.asarray(view)[: self.classes] for name, view in views.items()}
 
     def export(self) -> State:
-        return {
-            "weights": np.array(self.weights),
-            "covariance": np.array(self.covariance),
-            "biases": np.array(self.biases)[: self.classes],
-            "energies": np.array(self.energies)[: self.classes],
-            "progress": np.array([self.steps, self.run_surprise, self.repeat_surprise]),
-            "run_class": self.run_class,
-        }
+        progress = np.array([self.steps, self.settled_steps, self.run_surprise, self.repeat_surprise])
+        arrays = {name: array.copy() for name, array in (self.by_term() | self.by_class()).items()}
+        return arrays | {"progress": progress, "run_class": self.run_class}
 
     def absorb(self, state: State, codes: Array) -> None:
         """Averages a state in, by how many steps each has taken. Its classes go to `codes`, or -1."""
-        steps, self.run_surprise, self.repeat_surprise = checked(state, "progress", float, (3,))
+        steps, settled_steps, self.run_surprise, self.repeat_surprise = checked(
+            state, "progress", float, (4,)
+        )
         require(type(state["run_class"]) is int and -1 <= state["run_class"] < len(codes), "run_class")
-        self.run_class = codes[state["run_class"]] if state["run_class"] >= 0 else -1
+        self.run_class = int(codes[state["run_class"]]) if state["run_class"] >= 0 else -1
         self.steps += steps
+        self.settled_steps += settled_steps
         share = steps / self.steps if steps else 0.0
-        for name, view in (("weights", self.weights), ("covariance", self.covariance)):
-            ours = np.asarray(view)
+        for name, ours in self.by_term().items():
             ours[:] = (1 - share) * ours + share * checked(state, name, float, ours.shape, -1e9, 1e9)
-        members = np.maximum(by_class(np.ones(len(codes)), codes, self.classes), 1)
-        for name, view, low in (("biases", self.biases, -1e100), ("energies", self.energies, 0)):
-            ours = np.asarray(view)[: self.classes]
-            theirs = by_class(checked(state, name, float, codes.shape, low, 1e100), codes, self.classes)
-            ours[:] = (1 - share) * ours + share * theirs / members
+        members = np.maximum(summed_by_code(np.ones(len(codes)), codes, self.classes), 1)
+        for name, ours in self.by_class().items():
+            theirs = checked(state, name, float, codes.shape, 0 if name == "energies" else -1e100, 1e100)
+            ours[:] = (1 - share) * ours + share * summed_by_code(theirs, codes, self.classes) / members
 
 
-def by_class(values: Array, codes: Array, classes: int) -> Array:
+def summed_by_code(values: Array, codes: Array, classes: int) -> Array:
     """A state's per-class values, summed under the codes that its classes have here."""
     return np.bincount(codes[codes >= 0], values[codes >= 0], classes)

@@ -14,4 +14,4 @@ cdef class ClassMix:
     cdef double memory(self) except? -1
     cdef int note_label(self, int code, bint trusted) except? -1
     cdef int note_traffic(self, double[::1] probabilities) except? -1
-    cdef int write_shifts(self, Classes classes) except? -1
+    cdef int write_shifts(self, Classes classes, double scale) except? -1

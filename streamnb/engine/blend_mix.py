@@ -6,16 +6,17 @@ expectation-maximisation of Saerens, Latinne and Decaestecker (2002).
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import log
+from cython.cimports.libc.math import log, sqrt
 from cython.cimports.streamnb.engine.classes import Classes
 
 from streamnb.engine.arrays import Array, State, checked, grown
-from streamnb.engine.blend import by_class
+from streamnb.engine.blend import summed_by_code
 
 MEMORY = cython.declare(cython.double, 400)
 MEMORY_A_CLASS = cython.declare(cython.double, 50)
 # The estimate is shrunk toward the labels' mix by this many messages a class, so no class reaches zero.
 CAUTION_A_CLASS = cython.declare(cython.double, 10)
+LEAST_SHIFT = cython.declare(cython.double, 0.15)
 
 
 class ClassMix:
@@ -23,6 +24,7 @@ class ClassMix:
 
     def __init__(self) -> None:
         self.traffic, self.lessons, self.shifts = np.zeros((3, 2))
+        self.observed, self.taught, self.observations = 0.0, 0.0, 0.0
 
     def widen(self, classes: cython.int) -> cython.int:
         self.classes = classes
@@ -59,17 +61,17 @@ class ClassMix:
         self.observed = self.observed * kept + 1
         return 0
 
-    def write_shifts(self, classes: Classes) -> cython.int:
+    def write_shifts(self, classes: Classes, scale: float) -> cython.int:
         """Sets `shifts` to the log of each class's share of the traffic over its share of the labels."""
         caution, memory = CAUTION_A_CLASS * self.classes, self.memory()
+        overall = (memory - self.taught + caution) / classes.total
         for code in range(self.classes):
             # The biases follow recent labels, and the counts all of them.
-            share = (
-                self.lessons[code] + (memory - self.taught + caution) * classes.weights[code] / classes.total
-            ) / (memory + caution)
-            self.shifts[code] = log(
-                (self.traffic[code] / max(share, 1e-6) + caution) / (self.observed + caution)
-            )
+            share = (self.lessons[code] + overall * classes.weights[code]) / (memory + caution)
+            shift = log((self.traffic[code] / max(share, 1e-6) + caution) / (self.observed + caution))
+            # A small shift is more likely noise, which a weak model would feed on until it was large.
+            noise = LEAST_SHIFT + 1 / sqrt(classes.weights[code] / scale + 1)
+            self.shifts[code] = shift - noise * noise / shift if abs(shift) > noise else 0.0
         return 0
 
     def export(self) -> State:
@@ -86,7 +88,7 @@ class ClassMix:
         self.observations += observations
         for name, view in (("traffic", self.traffic), ("lessons", self.lessons)):
             theirs = checked(state, name, float, codes.shape, high=1e100)
-            np.asarray(view)[: self.classes] += by_class(theirs, codes, self.classes)
+            np.asarray(view)[: self.classes] += summed_by_code(theirs, codes, self.classes)
         if self.taught > self.memory():
             np.asarray(self.lessons)[:] *= self.memory() / self.taught
             self.taught = self.memory()

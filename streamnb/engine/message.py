@@ -145,7 +145,7 @@ class MessageKernel(CountKernel):
         for code in range(classes.size):
             self.scores[code] = blend.logits[code] if classes.weights[code] > 0 else -INFINITY
         if self.mix.observed > 0:
-            self.mix.write_shifts(classes)
+            self.mix.write_shifts(classes, self.scale)
             for code in range(classes.size):
                 self.scores[code] += self.mix.shifts[code]
         return 0

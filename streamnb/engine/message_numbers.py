@@ -15,9 +15,10 @@ from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.welford import NEVER_LEARNED, RUINED, WelfordTable, varies
 
 from streamnb.engine.arrays import Array, State, as_part, checked, grown, part, require
-from streamnb.engine.blend import by_class
+from streamnb.engine.blend import summed_by_code
 from streamnb.engine.names import name_of, quoted
 from streamnb.errors import BadMessage
+from streamnb.limits import MAX_FIELDS
 
 # Each class's moments are shrunk toward the pooled ones by this many lessons.
 SHRINKAGE = cython.declare(cython.double, 2)
@@ -97,7 +98,9 @@ class Memory:
         factor = self.scale / state["scale"]
         self.table.absorb(state, rows, codes, factor)
         weights = factor * checked(state, "class_weights", float, codes.shape)
-        np.asarray(self.class_weights)[: self.table.classes] += by_class(weights, codes, self.table.classes)
+        np.asarray(self.class_weights)[: self.table.classes] += summed_by_code(
+            weights, codes, self.table.classes
+        )
 
 
 class NumberEvidence:
@@ -109,6 +112,7 @@ class NumberEvidence:
     def __init__(self) -> None:
         self.bag, self.vocabulary, self.products = Bag(), Vocabulary(), Products()
         self.memories = [Memory(1.0)]
+        self.limit = MAX_FIELDS
 
     def remember(self, growths: Sequence[float]) -> bool:
         """Takes up these rates of forgetting. Returns whether the shorter memories had to start afresh."""

@@ -9,7 +9,9 @@ from streamnb.errors import BadSetting
 MOST_HALF_LIVES = 4
 # In the order of the terms in message_groups.pxd.
 STARTING_WEIGHTS = (
-    *(0.25, 0.25) * 4,  # words, pairs, pieces and shapes: the likelihood, and the strongest clue
+    *(0.3, 0.35),  # words: the likelihood, and the strongest clue
+    *(0.25, 0.35),  # pairs
+    *(0.2, 0.25) * 2,  # pieces and shapes
     *(0.6, 0.4) * 2,  # categories and bands
     0.5,  # the prior
     0.3,  # the densities

@@ -26,6 +26,7 @@ class TextFeatures:
 
     def __init__(self) -> None:
         self.scanner = Scanner(punctuation=True)
+        self.explaining = False
 
     def add(self, text: str, bag: Bag) -> cython.int:
         """Adds the features under the bag's open field, and closes it."""

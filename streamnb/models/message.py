@@ -1,3 +1,5 @@
+from typing import Any
+
 from streamnb.engine.message import MessageKernel
 from streamnb.models.base import Model
 
@@ -33,3 +35,8 @@ class MessageClassifier(Model):
         max_features: int | None = 1_000_000,
     ) -> None:
         self.alpha, self.half_life, self.max_features = alpha, half_life, max_features
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
