@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from confluent_kafka import (
-    OFFSET_END,
     Consumer,
     IsolationLevel,
     KafkaError,
@@ -126,6 +125,7 @@ class ConfluentMember:
         self.assignment: list[Partition] | None = None
         self._consumer, self._producer, self._patience = consumer, producer, patience
         self._positions: dict[Partition, int] = {}
+        self._paused: set[Partition] = set()
         self._membership: Any = None
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
@@ -134,8 +134,8 @@ class ConfluentMember:
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self.assignment = sorted(Partition(p.topic, p.partition) for p in partitions)
         self._membership = consumer.consumer_group_metadata()
-        # `start` is about to say where to read from.
-        consumer.assign([TopicPartition(*partition, OFFSET_END) for partition in self.assignment])
+        # Nothing is fetched until `start`: an offset look-up begun here could land after it, and win.
+        consumer.assign([])
 
     def subscribe(self, topics: list[str]) -> None:
         self._consumer.subscribe(topics, self._assigned, self._revoked, self._revoked)
@@ -160,7 +160,9 @@ class ConfluentMember:
         self._positions = dict(offsets)
         partitions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
         with translated("read the input"):
-            self._consumer.resume(partitions)
+            # A pause outlives its assignment.
+            self._consumer.resume([TopicPartition(*partition) for partition in self._paused])
+            self._paused.clear()
             self._consumer.assign(partitions)
 
     def position(self, partition: Partition) -> int:
@@ -169,10 +171,12 @@ class ConfluentMember:
     def pause(self, partition: Partition) -> None:
         with translated("read the input"):
             self._consumer.pause([TopicPartition(*partition)])
+        self._paused.add(partition)
 
     def resume(self, partition: Partition) -> None:
         with translated("read the input"):
             self._consumer.resume([TopicPartition(*partition)])
+        self._paused.discard(partition)
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer = self._producer

@@ -38,6 +38,8 @@ from streamnb.consumers.window import MAX_WINDOW_BYTES
 
 BATCH_RECORDS, BATCH_SECONDS = 10_000, 0.5
 POLL_SECONDS, FOLLOW_SECONDS, REFRESH_SECONDS = 0.1, 0.05, 1.0
+# A topic cannot be deleted, made and refilled unseen between two small batches that follow this closely.
+CHECKED_BATCH, CHECK_SECONDS = 50, 0.1
 OBSERVED_TAIL = 2000
 
 log = logging.getLogger(__name__)
@@ -117,7 +119,7 @@ class Session:
         self.assignment: list[Partition] | None = None
         self.inbox = Inbox(self.member, [], {})
         self._has_observed = False
-        self._followed_at = self._refreshed_at = 0.0
+        self._followed_at = self._refreshed_at = self._checked_at = 0.0
         self._fetched_since_refresh = self._lessons_end = 0
 
     def _restore(self) -> Learner:
@@ -213,8 +215,8 @@ class Session:
         self._fetched_since_refresh += fetched
         is_stale = self.host.now() - self._refreshed_at >= REFRESH_SECONDS
         if is_stale or (self.plan.labels and self._fetched_since_refresh > self.job.options.window // 4):
-            if is_stale and existing(self.client, list(self.topics)) != self.topics:
-                raise Interrupted("a topic was recreated, or has gained partitions")
+            if is_stale:
+                self._check_topics()
             ends = self.client.offsets([*self.inbox.feeds, self.group.lessons], "stable")
             for partition, feed in self.inbox.feeds.items():
                 feed.end = ends[partition]
@@ -222,11 +224,19 @@ class Session:
             if is_stale:
                 self._refreshed_at = self.host.now()
 
+    def _check_topics(self) -> None:
+        """The clients read on into a recreated topic, whose records would pass for the old one's."""
+        if existing(self.client, list(self.topics)) != self.topics:
+            raise Interrupted("a topic was recreated, or has gained partitions")
+        self._checked_at = self.host.now()
+
     def _process_batch(self) -> int:
         worker, began = self.worker, self.host.now()
         done = self.inbox.drain(worker.batch_size, lambda: self.host.now() - began > BATCH_SECONDS)
         self.inbox.throttle(self.job.batch_size)
         if offsets := self.inbox.uncommitted():
+            if done >= CHECKED_BATCH or self.host.now() - self._checked_at >= CHECK_SECONDS:
+                self._check_topics()
             batch, size = self.stage.take_batch(), worker.batch_size
             worker.batch_size = max(1, min(size, done) // 2)  # stands if the commit fails
             self.member.commit(self._writes(batch), offsets)

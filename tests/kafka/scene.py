@@ -5,7 +5,7 @@ import subprocess
 import uuid
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 import streamnb
 from tests.kafka.broker import wait_for
@@ -100,7 +100,13 @@ class Scene:
         assert not self.producer.flush(120)
 
     def edges(self, topic):
-        return {p.partition: self._watcher.get_watermark_offsets(p, 10) for p in self.partitions(topic)}
+        """Each partition's earliest offset and high watermark."""
+        partitions = self.partitions(topic)
+        first, last = (
+            self.admin.list_offsets(dict.fromkeys(partitions, spec), request_timeout=10)
+            for spec in (OffsetSpec.earliest(), OffsetSpec.latest())
+        )
+        return {p.partition: (first[p].result().offset, last[p].result().offset) for p in partitions}
 
     def read(self, topic):
         """Every committed record so far."""
@@ -137,7 +143,7 @@ class Scene:
                 edges = self.edges(topic)
                 for at in self._watcher.committed(self.partitions(topic), 10):
                     lag += edges[at.partition][1] - max(0, at.offset)
-        except (KafkaException, KeyError):
+        except (KafkaException, KeyError, ValueError):
             return None
         return lag
 

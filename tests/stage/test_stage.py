@@ -32,7 +32,8 @@ class Rig:
     def feed(self, values, origin=INPUT, timestamp=None):
         """Returns the outputs."""
         records = []
-        for self.offset, value in enumerate(values, self.offset + 1):
+        for value in values:
+            self.offset += 1
             value = value if isinstance(value, bytes) else json.dumps(value).encode()
             records.append(Record(value, timestamp=timestamp or self.offset, offset=self.offset))
         assert self.stage.process(origin, records, self.finder) == len(records)
