@@ -7,7 +7,7 @@ import click
 
 from streamnb.cli.console import counted, echo_json, echo_table, printable
 from streamnb.cli.file_options import json_option
-from streamnb.cli.options import open_model
+from streamnb.cli.options import open_model, setting_text
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.models.parameters import to_json
 from streamnb.records import Selector, decode_record
@@ -42,11 +42,15 @@ def _weighted(features: list[tuple[Any, float]]) -> list[dict[str, Any]]:
     return [{"feature": str(name), "weight": float(weight)} for name, weight in features]
 
 
+def _plain(setting: Any) -> Any:
+    return list(setting) if isinstance(setting, tuple) else to_json(setting)
+
+
 def _contents(model: Any, path: Path, top: int) -> dict[str, Any]:
     weights = model.class_count_.tolist() if model.labels_learned and model.labels else []
     return {
         "algorithm": model.algorithm,
-        "settings": {name: to_json(value) for name, value in model.get_params(deep=False).items()},
+        "settings": {name: _plain(value) for name, value in model.get_params(deep=False).items()},
         "labels_learned": model.labels_learned,
         "features": model.n_features,
         "file_bytes": path.stat().st_size,
@@ -65,7 +69,9 @@ def _size(count: int) -> str:
 
 
 def _echo_contents(report: dict[str, Any]) -> None:
-    settings = [f"{name}={value}" for name, value in report["settings"].items() if value is not None]
+    settings = [
+        f"{name}={setting_text(value)}" for name, value in report["settings"].items() if value is not None
+    ]
     learned = f"{counted(report['labels_learned'], 'label')}, {counted(report['features'], 'feature')}"
     facts = [
         ["Algorithm", report["algorithm"]],

@@ -54,14 +54,19 @@ class HalfLives(Names):
             self.fail(f"{value!r} is not a number of labels, `never`, or a list of those", param, ctx)
 
 
+def setting_text(value: Any, unset: str = "never") -> str:
+    """A setting as it is typed after its flag."""
+    if isinstance(value, tuple | list):
+        return ",".join(setting_text(each, unset) for each in value)
+    return unset if value is None else str(value).removesuffix(".0")
+
+
 def _defaults(setting: str, unset: str) -> str:
     """A setting's defaults, read from the models, for --help."""
     users: dict[str, list[str]] = {}
     for algorithm, model_class in ALGORITHMS.items():
         if parameter := inspect.signature(model_class).parameters.get(setting):
-            values = parameter.default if isinstance(parameter.default, tuple) else [parameter.default]
-            text = ",".join(unset if value is None else str(value) for value in values)
-            users.setdefault(text, []).append(algorithm)
+            users.setdefault(setting_text(parameter.default, unset), []).append(algorithm)
     usual = max(users, key=lambda text: len(users[text]), default=unset)
     return "; ".join([usual, *(f"{text} for {', '.join(users[text])}" for text in users if text != usual)])
 
@@ -137,8 +142,8 @@ def check_settings(model: Any, source: str, **settings: Any) -> None:
             )
         if value != (tuple(stored[name]) if isinstance(stored[name], list) else stored[name]):
             raise BadSetting(
-                f"{source} was made with {_flag(name)} {stored[name]}, not {value}; "
-                "leave the option out, or start a new model"
+                f"{source} was made with {_flag(name)} {setting_text(stored[name], 'none')}, "
+                f"not {setting_text(value, 'none')}; leave the option out, or start a new model"
             )
 
 

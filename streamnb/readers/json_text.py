@@ -10,7 +10,7 @@ from streamnb.readers.request import BadFile, Request, Rows
 from streamnb.readers.source import UNDECODABLE, Source, numbered_lines
 from streamnb.records import decode_record
 
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*\n)*+")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
 _find_end = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
 
 

@@ -1,7 +1,6 @@
 """A table's rows of cells, as the records that JSON would give."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +20,12 @@ from streamnb.records.values import BOOLEANS, NUMBER
 # How a column's cells are read. A column that the sample leaves empty is UNSEEN until its first value.
 UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA = range(6)
 _MARKS = {"point": ".", "comma": ","}
-_TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt|合计)\s*:?\s*", re.IGNORECASE)
+_TOTALS = frozenset(
+    spell(word) + colon
+    for word in ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计")
+    for spell in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+)
 
 
 @cython.cclass
@@ -77,23 +81,23 @@ class Table:
         return TEXT
 
     def _is_furniture(self, row: list) -> bool:
-        """An empty row, a row of totals, or the header again, as where files were joined."""
-        first = next((cell for cell in row if str(cell).strip()), None)
-        if first is None:
-            return True
-        if len(row) > 1 and first == row[0] and _TOTAL.fullmatch(str(first)):
-            return "" in row and all(cell == "" or parse_number(cell, ".") is not None for cell in row[1:])
-        return len(row) > 1 and row[0] == self._names[0] and names_in(row, self._request) == self._names
+        """An empty row, or the header again, as where files were joined."""
+        if len(row) > 1 and row[0] == self._names[0]:
+            return names_in(row, self._request) == self._names
+        return is_blank(row)
+
+    def may_be_totals(self, row: list) -> bool:
+        """For a row whose first cell says so: the rest is numbers, and it has no label of its own."""
+        filled = {name: cell for name, cell in zip(self._names[1:], row[1:], strict=False) if cell != ""}
+        are_numbers = all(parse_number(cell, ".") is not None for cell in filled.values())
+        return bool(filled) and are_numbers and self._request.label not in filled
 
     @cython.cfunc
     def _is_ordinary(self, row: list) -> cython.bint:
         """A quick test that most rows pass, and that no misfit or piece of furniture does."""
         if len(row) != len(self._names) or row[0] == self._names[0]:
             return False
-        first = row[0]
-        if type(first) is not str:
-            return True
-        return len(first.strip()) > 0 and ("" not in row or not _TOTAL.fullmatch(first))
+        return type(row[0]) is not str or len(row[0].strip()) > 0
 
     @cython.ccall
     def record(self, row: list) -> object:
@@ -178,10 +182,21 @@ def read(source: Source, request: Request, rows: Iterator[tuple], separator: str
         )
     names = _distinct(header.names, request)
     table: Table = Table(source, request, names, sample[start:], separator)
+    totals = None  # held back until it is known whether it is the last row, and the only one like it
+    has_had_totals: cython.bint = False
     for number, row in itertools.chain(opening[start:], rows):
         record = table.record(row) if type(row) is list else row
-        if record is not None:
+        if record is None:
+            continue
+        if totals is not None:
+            yield totals
+            totals, has_had_totals = None, True
+        if type(record) is dict and row[0] in _TOTALS and not has_had_totals and table.may_be_totals(row):
+            totals = number, record
+        else:
             yield number, record
+    if totals is not None:
+        source.note(f"{source.unit} {totals[0]} holds totals, and is passed over")
     if table.joined:
         last = listing(names[len(names) - 1 :])
         source.note(f"{table.joined:,} rows ran past the last column; the rest of each was joined to {last}")

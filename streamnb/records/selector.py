@@ -21,7 +21,7 @@ from streamnb.records.roles import (
     parse_fields,
     role_for,
 )
-from streamnb.records.values import NUMBER, ROLES, TEXT, conform, is_missing, kind_of, label_text
+from streamnb.records.values import CATEGORY, NUMBER, ROLES, TEXT, conform, is_missing, kind_of, label_text
 
 FIELDS_JOIN_UNTIL = 1000
 _MOST_NOTES = 100
@@ -49,7 +49,8 @@ class Selector:
     _reserved: set
     _left_out: set
     _late: set
-    _labels: dict
+    _labels: dict  # texts, and categories, that are known to need no respelling
+    _categories: set
     _largest: cython.double
 
     def __init__(
@@ -71,6 +72,7 @@ class Selector:
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
         self._fields, self._roles, self._spellings, self._aliases = {}, {}, {}, {}
+        self._categories = set()
         self._take_in(model.fields)
 
     def label_of(self, record: dict) -> str | None:
@@ -216,6 +218,13 @@ class Selector:
                 x[path] = float(value)
             elif (value := conform(path, role, value)) is not None:
                 x[path] = value
+                if (
+                    role is CATEGORY
+                    and type(value) is str
+                    and len(value) < 100
+                    and len(self._categories) < MAX_CLASSES
+                ):
+                    self._categories.add(value)
         return unknown
 
     @cython.cfunc
@@ -225,10 +234,12 @@ class Selector:
         if role is NUMBER and type(value) is float:
             number: cython.double = value
             return -self._largest <= number <= self._largest
+        if role is CATEGORY:
+            return type(value) is bool or (type(value) is str and value in self._categories)
         return False
 
     def _members(self, path: str, value: Any) -> dict | None:
-        is_list_of_categories = isinstance(value, list) and self.named.get(path) == "category"
+        is_list_of_categories = isinstance(value, list) and self.named.get(path) == CATEGORY
         return None if is_list_of_categories else members(value)
 
     def _consider(self, unknown: dict, x: dict, learning: bool) -> dict[str, str]:

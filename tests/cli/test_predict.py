@@ -16,7 +16,7 @@ def without_source(outputs):
 
 
 def test_a_model_from_a_table_serves_json_through_the_stage_as_predict_does(cli, predict, write, orders):
-    cli("learn", write("a.csv", orders), "--model", "m")
+    cli("learn", write("a.csv", orders), "--model", "m", "--algorithm", "multinomial")  # it observes nothing
     before = Path("m").read_bytes()
     unlabelled = [{key: value for key, value in order.items() if key != "label"} for order in orders]
     as_text = [{key: "n/a" if value is None else str(value) for key, value in o.items()} for o in unlabelled]

@@ -103,6 +103,15 @@ def test_surplus_cells_rejoin_the_only_text_column(records):
     assert "4 cells" in records("text,label,note\nhi,mum,a,x\nyes,b,y\n")[0]
 
 
+def test_totals_are_a_last_row_and_not_a_class_of_that_name(records):
+    def labels(text):
+        return [row["label"] for row in records(text)]
+
+    assert labels("label,x\na,1\nb,2\nTotal,3\n\n") == ["a", "b"]
+    assert labels("label,x\ntotal,1\nb,2\ntotal,3\n") == ["total", "b", "total"]
+    assert labels("text,label\nhi,0\ntotal,1\n") == ["0", "1"]
+
+
 def test_columns_name_a_table_with_or_without_its_header(records):
     for header in ("", "Label,text\n"):
         assert records(header + "a,hi\n", columns=("label", "text")) == [{"label": "a", "text": "hi"}]
