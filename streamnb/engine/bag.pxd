@@ -18,8 +18,8 @@ cdef class Bag:
     # What `add` gives to a new entry.
     cdef int group, prefix, prefix_end
     cdef unsigned long long prefix_key
-    cdef long long[::1] slots
-    cdef long long first_stamp
+    cdef unsigned int[::1] slots
+    cdef unsigned int first_stamp
     cdef int room, shift
     cdef unsigned long long salt
 
@@ -35,6 +35,6 @@ cdef class Bag:
     cdef int add(self, unsigned long long key, double value, int start, int end) except -1
     cdef int add_name(self, object name, double value) except -1
     cdef int add_copy(self, Bag source, int index, double value) except -1
-    cdef int grow(self) except -1
+    cdef int reserve(self, Py_ssize_t count) except -1
     cpdef str spelling(self, int index)
     cdef str text(self, int start, int end)

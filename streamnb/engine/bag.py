@@ -19,7 +19,8 @@ ENTRY = np.dtype(
 )
 # Slots are placed by a secret multiplier, so that no text can be written to crowd them.
 SALT = int.from_bytes(os.urandom(8)) | 1
-FIRST_ROOM_BITS = cython.declare(cython.int, 8)
+FIRST_ROOM_BITS = cython.declare(cython.const[cython.int], 9)
+SLOTS_PER_ENTRY = cython.declare(cython.const[cython.int], 8)
 MOST_KEPT = cython.declare(cython.int, 1 << 20)
 
 
@@ -31,24 +32,23 @@ class Bag:
 
     def __init__(self) -> None:
         self.salt = SALT
-        self.first_stamp = 1
-        self.size = 0
         self.allocate()
         self.clear()
 
     def allocate(self) -> cython.int:
         self.entries = np.zeros(1 << FIRST_ROOM_BITS, ENTRY)
-        self.slots = np.zeros(4 << FIRST_ROOM_BITS, np.int64)
+        self.slots = np.zeros(SLOTS_PER_ENTRY << FIRST_ROOM_BITS, np.uint32)
         self.characters = np.zeros(1024, np.uint32)
+        self.first_stamp, self.size = 1, 0
         return 0
 
     def clear(self) -> cython.int:
-        if self.characters.shape[0] > MOST_KEPT or self.entries.shape[0] > MOST_KEPT:
+        if max(self.characters.shape[0], self.entries.shape[0]) > MOST_KEPT or self.first_stamp >> 31:
             self.allocate()
         self.first_stamp += self.size
         self.size = self.written = self.group = 0
         self.room = 1 << FIRST_ROOM_BITS
-        self.shift = 64 - FIRST_ROOM_BITS - 2
+        self.shift = 64 - FIRST_ROOM_BITS - 3
         return self.close_field()
 
     def reserve_characters(self, count: cython.Py_ssize_t) -> cython.int:
@@ -108,19 +108,19 @@ class Bag:
     def add(self, key: cython.ulonglong, value: float, start: cython.int, end: cython.int) -> cython.int:
         """Adds `value` to the entry with this key, making it if need be, and returns its index."""
         if self.size == self.room:
-            self.grow()
+            self.reserve(3 * self.size)
+        # Whether a word is new is unpredictable, so nothing branches on it: a new entry is always drafted.
+        size: cython.uint = self.size
+        self.entries[size] = Entry(key, 0.0, -1, self.group, self.prefix, self.prefix_end, start, end)
         slot: cython.Py_ssize_t = (key * self.salt) >> self.shift
-        while (index := self.slots[slot] - self.first_stamp) >= 0:
-            if self.entries[index].key == key:
-                self.entries[index].value += value
-                return index
-            slot = (slot + 1) & (4 * self.room - 1)
-        self.slots[slot] = self.first_stamp + self.size
-        entry = cython.address(self.entries[self.size])
-        entry.key, entry.value, entry.row, entry.group = key, value, -1, self.group
-        entry.prefix, entry.prefix_end, entry.start, entry.end = self.prefix, self.prefix_end, start, end
-        self.size += 1
-        return self.size - 1
+        index: cython.uint = min(self.slots[slot] - self.first_stamp, size)
+        while self.entries[index].key != key:
+            slot = (slot + 1) & (SLOTS_PER_ENTRY * self.room - 1)
+            index = min(self.slots[slot] - self.first_stamp, size)
+        self.slots[slot] = self.first_stamp + index
+        self.entries[index].value += value
+        self.size = size + (index == size)
+        return index
 
     def add_name(self, name: Any, value: float) -> cython.int:
         start = self.written
@@ -141,17 +141,21 @@ class Bag:
         self.group = entry.group
         return self.add(entry.key, value, start, end)
 
-    def grow(self) -> cython.int:
-        self.room *= 4
-        self.shift -= 2
+    def reserve(self, count: cython.Py_ssize_t) -> cython.int:
+        """Makes room for this many more entries."""
+        if self.size + count <= self.room:
+            return 0
+        while self.size + count > self.room:
+            self.room *= 2
+            self.shift -= 1
         if self.room > self.entries.shape[0]:
             self.entries = grown(self.entries, self.room)
-            self.slots = np.zeros(4 * self.room, np.int64)
+            self.slots = np.zeros(SLOTS_PER_ENTRY * self.entries.shape[0], np.uint32)
         self.first_stamp += self.size
         for index in range(self.size):
             slot: cython.Py_ssize_t = (self.entries[index].key * self.salt) >> self.shift
             while self.slots[slot] >= self.first_stamp:
-                slot = (slot + 1) & (4 * self.room - 1)
+                slot = (slot + 1) & (SLOTS_PER_ENTRY * self.room - 1)
             self.slots[slot] = self.first_stamp + index
         return 0
 

@@ -86,16 +86,29 @@ def write_result(
     return finish(results, row, 1, classes, output)
 
 
+@cython.cfunc
+def is_short_text(kernel: Kernel, message: Any) -> cython.bint:
+    """If a kernel takes one such message it takes them all, so checking them need not tokenize them."""
+    if type(message) is not dict:
+        return type(message) is str and len(message) <= SHORT_TEXT
+    size: cython.Py_ssize_t = 0
+    for name, value in cython.cast(dict, message).items():
+        if type(value) is not str or kernel.fields.get(name) != "text":
+            return False
+        size += len(name) + len(value)
+    return 0 < size <= SHORT_TEXT
+
+
 def learn_messages(kernel: Kernel, messages: list[Any], lessons: Lessons) -> None:
     kernel.changed()
-    takes_text = False
+    takes_text: cython.bint = False
     row: cython.Py_ssize_t = 0
     try:
         for row in range(len(messages)):
             message = messages[row]
-            if not (takes_text and type(message) is str and len(message) <= SHORT_TEXT):
+            if not (takes_text and is_short_text(kernel, message)):
                 kernel.walk(message, True)
-                takes_text = takes_text or type(message) is str
+                takes_text = takes_text or is_short_text(kernel, message)
     except BadMessage as error:
         raise error.at(row) from None
     lessons.begin()
@@ -110,7 +123,8 @@ def score_messages(
     row: cython.Py_ssize_t = 0
     try:
         for row in range(len(messages)):
-            kernel.read(messages[row], False)
+            kernel.drop_message()
+            kernel.encode(messages[row], False)
             write_result(kernel, results, row, output)
     except BadMessage as error:
         raise error.at(row) from None
@@ -118,7 +132,7 @@ def score_messages(
 
 @cython.cfunc
 def read_row(kernel: Kernel, block: Block, row: cython.Py_ssize_t, columns: Columns) -> cython.int:
-    kernel.scored, kernel.text_length = False, -1
+    kernel.drop_message()
     kernel.bag.clear()
     if block.dense:
         for column in range(block.width):

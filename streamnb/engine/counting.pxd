@@ -20,3 +20,4 @@ cdef class CountKernel(Kernel):
     cdef int admit(self, Bag bag) except? -1
     cdef int count(self, int code, double amount) except? -1
     cdef int discount(self, int code, double amount, bint strict) except? -1
+    cdef int finish_encoding(self) except? -1

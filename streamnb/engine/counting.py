@@ -53,6 +53,7 @@ class CountKernel(Kernel):
     def take_number(self, name: Any, value: float) -> cython.int:
         if not (0 if self.learning else -LARGEST_COUNT) <= value <= LARGEST_COUNT:
             return self.refuse(name, f"is not a count from 0 to {MAX_COUNT:g}", BadMessage)
+        self.reusable &= value >= 0
         if value != 0:
             self.bag.add_name(name, value)
         return 0
@@ -70,6 +71,10 @@ class CountKernel(Kernel):
     def counts_in(self, block: Any) -> Array | None:
         """The count that each of the block's values stands for, or None if it must be read a row at a time."""
         return block.array
+
+    def finish_encoding(self) -> cython.int:
+        self.vocabulary.look_up(self.bag)
+        return self.table.fetch(self.bag)
 
     def admit(self, bag: Bag) -> cython.int:
         self.vocabulary.admit(bag)
@@ -126,7 +131,7 @@ class CountKernel(Kernel):
 
     def weigh(self, row: cython.int) -> cython.int:
         """Sets `scores` to the evidence of a message that holds this feature alone."""
-        self.scored, self.text_length = False, -1
+        self.drop_message()
         self.bag.clear()
         self.bag.add(self.vocabulary.keys[row], 1.0, 0, 0)
         self.bag.entries[0].row = row

@@ -23,6 +23,7 @@ cdef class CountTable:
     cdef double[:, ::1] totals  # by group and class
     cdef long long[::1] group_sizes
     cdef int groups
+    cdef double warmth
 
     cpdef int widen(self, int classes, int groups) except -1
     cdef int append_row(self, int group) except -1
@@ -33,6 +34,7 @@ cdef class CountTable:
     cdef int expect(self, int row, int cells) except -1
     cdef double count_of(self, int row, int owner) except -1
     cdef int add(self, int row, int owner, double amount) except -1
+    cdef int fetch(self, Bag bag) except -1
     cdef int add_bag(self, Bag bag, int owner, double amount) except -1
     cdef bint holds(self, Bag bag, int owner, double amount) except -1
     cdef int subtract(self, int row, int owner, double amount) except -1

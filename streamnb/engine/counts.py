@@ -16,7 +16,8 @@ ROW = np.dtype(
     align=True,
 )
 ROUNDING = cython.declare(cython.const[cython.double], 1e-9)
-MOST_MULTIPLICATIONS = cython.declare(cython.const[cython.int], 6)
+MOST_MULTIPLICATIONS = cython.declare(cython.const[cython.int], 16)
+CACHED_ROWS = cython.declare(cython.const[cython.int], 1 << 13)
 
 
 def less(count: float, amount: float) -> float:
@@ -38,6 +39,7 @@ class CountTable:
         self.totals = np.zeros((1, 2))
         self.group_sizes = np.zeros(1, np.int64)
         self.size = self.cells = self.classes = self.groups = 0
+        self.warmth = 0.0
         self.widen(0, groups)
 
     def widen(self, classes: cython.int, groups: cython.int) -> cython.int:
@@ -93,17 +95,18 @@ class CountTable:
         # Spare room, so that a common word does not move again for each new class.
         room: cython.int = self.classes + self.classes // 8 if dense else needed
         start = self.cells
-        if start + room > self.counts.shape[0]:
-            self.counts = grown(self.counts, start + room)
-            self.owners = grown(self.owners, start + room)
+        if start + room >= self.counts.shape[0]:
+            self.counts = grown(self.counts, start + room + 1)
+            self.owners = grown(self.owners, start + room + 1)
         self.cells += room
         length: cython.int = 0
         for cell in range(old.start, old.start + old.length):
             if self.counts[cell] != 0:
                 place: cython.int = self.owners[cell] if dense else length
                 self.counts[start + place], self.owners[start + place] = self.counts[cell], self.owners[cell]
-                length = max(length, place + 1)
+                length += 1
         if dense:
+            length = self.classes
             for place in range(room):
                 self.owners[start + place] = place
         self.rows[row] = Row(old.total, start, old.group, length, room, dense)
@@ -124,6 +127,16 @@ class CountTable:
         self.counts[cell] += amount
         self.rows[row].total += amount
         self.totals[self.rows[row].group, owner] += amount
+        return 0
+
+    def fetch(self, bag: Bag) -> cython.int:
+        """Brings the bag's rows into the cache, as `Vocabulary.look_up` does their slots."""
+        if self.size > CACHED_ROWS:
+            warmth = self.warmth
+            for index in range(bag.size):
+                start = self.rows[max(bag.entries[index].row, 0)].start
+                warmth += self.counts[start] + self.owners[start]
+            self.warmth = warmth
         return 0
 
     def add_bag(self, bag: Bag, owner: cython.int, amount: float) -> cython.int:
@@ -176,8 +189,12 @@ class CountTable:
                 if self.counts[cell] != 0:
                     products.logs[self.owners[cell]] += power * log(max(1 + gain * self.counts[cell], floor))
             return 0
+        reach = 1 + gain * header.total if gain > 0 else 1 / floor
         for _ in range(times):
-            products.allow(1 + gain * header.total if gain > 0 else 1 / floor)
+            if products.reach * reach < 1e300:
+                products.reach *= reach
+            else:
+                products.allow(reach)
             if header.dense:
                 for owner in range(cython.cast(cython.int, header.length)):
                     products.pending[owner] *= max(1 + gain * self.counts[start + owner], floor)

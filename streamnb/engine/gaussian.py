@@ -7,7 +7,7 @@ import numpy as np
 from cython.cimports.libc.math import M_PI, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.kernel import Kernel
-from cython.cimports.streamnb.engine.welford import NEVER_LEARNED, RUINED, Moments, WelfordTable, varies
+from cython.cimports.streamnb.engine.welford import NEVER_LEARNED, RUINED, Moments, WelfordTable
 
 from streamnb.engine import settings
 from streamnb.engine.arrays import Array, State, as_part, grown, part
@@ -94,8 +94,7 @@ class GaussianKernel(Kernel):
             self.pooled = grown(self.pooled, last)
         for index in range(first, last):
             row = self.bag.entries[index].row
-            self.pooled[index] = self.table.pooled(row, -1) if row >= 0 else Moments(0, 0, 0)
-            self.pooled[index].weight = varies(self.pooled[index])
+            self.pooled[index] = self.table.spread(row) if row >= 0 else Moments(0, 0, 0)
         for code in range(self.classes.size):
             penalty, product = 0.0, 1.0
             for index in range(first, last):
@@ -117,12 +116,12 @@ class GaussianKernel(Kernel):
         moments: Moments[:, ::1] = np.zeros((rows.shape[0], self.classes.size), MOMENTS)
         for index in range(rows.shape[0]):
             if rows[index] >= 0:
-                pooled = self.table.pooled(rows[index], -1)
+                pooled = self.table.spread(rows[index])
                 for code in range(self.classes.size):
                     moments[index, code] = smoothed(
                         self.table.cells[rows[index], code], pooled, self.smoothing
                     )
-                    moments[index, code].weight = varies(pooled)
+                    moments[index, code].weight = pooled.weight
         return np.asarray(moments)
 
     def pooled_variances(self) -> Array:

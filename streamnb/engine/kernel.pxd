@@ -1,12 +1,12 @@
 from streamnb.engine.bag cimport Bag
 from streamnb.engine.classes cimport Classes
+from streamnb.engine.lock cimport Lock
 from streamnb.engine.walker cimport Walker
 
 
 cdef class Kernel(Walker):
     cdef readonly Classes classes
-    cdef readonly object lock
-    cdef object acquire, release
+    cdef readonly Lock lock
     cdef readonly dict settings
     cdef bint configured
     cdef readonly double growth
@@ -20,11 +20,16 @@ cdef class Kernel(Walker):
     cdef double[::1] scores
     cdef double[::1] probabilities
     cdef bint scored
-    cdef Py_ssize_t text_hash, text_length
+    cdef Py_ssize_t text_length
+    cdef list remembered
+    cdef bint remembers_records
 
     cpdef int prepare(self) except? -1
     cpdef int changed(self) except? -1
     cdef int read(self, object x, bint learning) except? -1
+    cdef int drop_message(self) except? -1
+    cdef int remember(self, object x) except? -1
+    cdef bint remembers(self, object x) except? -1
     cdef int encode(self, object x, bint learning) except? -1
     cdef int finish_encoding(self) except? -1
     cdef int take_column(self, Bag columns, int index, double value) except? -1

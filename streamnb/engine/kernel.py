@@ -1,3 +1,4 @@
+# cython: binding=False
 """What every model does with one message. A subclass says how to count and how to score.
 
 Invariants:
@@ -6,7 +7,6 @@ Invariants:
 - The `_one` methods take the lock. Callers of any other method hold it.
 """
 
-import threading
 from typing import Any
 
 import cython
@@ -15,6 +15,7 @@ from cython.cimports.libc.math import exp, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.classes import Classes
 from cython.cimports.streamnb.engine.counts import less
+from cython.cimports.streamnb.engine.lock import Lock
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.walker import Walker
 
@@ -60,15 +61,15 @@ def normalise(
 class Kernel(Walker):
     def __init__(self) -> None:
         Walker.__init__(self)
-        self.lock = threading.RLock()
-        self.acquire, self.release = self.lock.acquire, self.lock.release
+        self.lock = Lock()
         self.settings: dict[str, Any] = {}
         self.scale = self.growth = 1.0
         self.labels_learned = self.version = self.numbering = 0
         self.approximate = False  # whether forgetting or eviction has made exact unlearning impossible
         self.column_names: int | list[Any] | None = None  # the width of its arrays, or its frames' names
         self.columns: Any = None
-        self.text_hash = 0
+        self.remembered: list[Any] = []
+        self.remembers_records = type(self).__name__ != "MessageKernel"
         self.scores = np.zeros(2)
         self.probabilities = np.zeros(2)
         self.clear()
@@ -173,21 +174,47 @@ class Kernel(Walker):
     def changed(self) -> cython.int:
         """Marks all that was worked out from the tables or the bag as stale."""
         self.version += 1
-        self.scored = False
-        self.text_length = -1
+        return self.drop_message()
+
+    def drop_message(self) -> cython.int:
+        """Says that `bag` and `scores` no longer stand for the message last read."""
+        self.scored, self.text_length = False, -1
         return 0
 
     def read(self, x: Any, learning: cython.bint) -> cython.int:
-        """Encodes the message, unless it is the text that the bag still holds from predicting it."""
+        """Encodes the message, unless the bag still holds it from predicting it."""
         self.prepare()
-        if type(x) is str and len(x) == self.text_length and hash(x) == self.text_hash:
-            return 0
-        self.scored = False
-        self.text_length = -1
-        self.encode(x, learning)
-        if type(x) is str and not learning:
-            self.text_hash, self.text_length = hash(x), len(x)
+        if self.text_length < 0 or not self.remembers(x):
+            self.drop_message()
+            self.encode(x, learning)
+            if self.reusable:
+                self.remember(x)
         return 0
+
+    def remember(self, x: Any) -> cython.int:
+        """Notes the text, or a flat dict's names and values. They are immutable, so identity will tell them."""
+        if type(x) is str:
+            self.remembered, self.text_length = [x], 1
+        elif type(x) is dict and self.remembers_records:
+            self.text_length = 0
+            while len(self.remembered) < 2 * len(x):
+                self.remembered.append(None)
+            for name, value in cython.cast(dict, x).items():
+                self.remembered[self.text_length], self.remembered[self.text_length + 1] = name, value
+                self.text_length += 2
+        return 0
+
+    def remembers(self, x: Any) -> cython.bint:
+        if type(x) is not dict:
+            return self.text_length == 1 and x is self.remembered[0]
+        if self.text_length != 2 * len(x):
+            return False
+        place: cython.Py_ssize_t = 0
+        for name, value in cython.cast(dict, x).items():
+            if name is not self.remembered[place] or value is not self.remembered[place + 1]:
+                return False
+            place += 2
+        return True
 
     def add_class(self, label: Any) -> cython.int:
         code = self.classes.admit(label)
@@ -262,11 +289,13 @@ class Kernel(Walker):
     def likeliest(self) -> cython.int:
         """Of equals, the first in sorted order."""
         self.ensure_scored()
-        best = self.classes.order[0]
-        for rank in range(1, self.classes.size):
-            if self.scores[self.classes.order[rank]] > self.scores[best]:
-                best = self.classes.order[rank]
-        return best
+        highest = self.scores[0]
+        for code in range(1, self.classes.size):
+            highest = max(highest, self.scores[code])
+        rank: cython.int = 0
+        while self.scores[self.classes.order[rank]] < highest:
+            rank += 1
+        return self.classes.order[rank]
 
     def explain(self, x: Any) -> tuple[Array, dict[Any, Array]]:
         """The baseline, and what each known feature adds to it, by class code."""
@@ -296,26 +325,26 @@ class Kernel(Walker):
     def n_features(self) -> int:
         return self.vocabulary.size
 
-    # One message. `with self.lock` would cost a tenth of a short message's time.
+    # One message.
 
     def learn_one(self, x: Any, label: Any, weight: Any) -> None:
-        self.acquire()
+        brief = self.lock.acquire()
         try:
             self.read(x, True)
             self.learn_label(label, checked_weight(weight))
         finally:
-            self.release()
+            self.lock.release(brief)
 
     def predict_one(self, x: Any) -> Any:
-        self.acquire()
+        brief = self.lock.acquire()
         try:
             self.read(x, False)
             return self.classes.labels[self.likeliest()] if self.classes.total > 0 else None
         finally:
-            self.release()
+            self.lock.release(brief)
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
-        self.acquire()
+        brief = self.lock.acquire()
         try:
             self.read(x, False)
             if self.classes.total == 0:
@@ -324,12 +353,12 @@ class Kernel(Walker):
             labels = self.classes.labels
             return {labels[self.classes.order[rank]]: self.probabilities[rank] for rank in range(len(labels))}
         finally:
-            self.release()
+            self.lock.release(brief)
 
     def classify_one(
         self, x: Any, label: Any, top: cython.Py_ssize_t, observe: cython.bint
     ) -> dict[Any, float]:
-        self.acquire()
+        brief = self.lock.acquire()
         try:
             self.read(x, label is not None)
             likeliest: dict[Any, float] = {}
@@ -348,4 +377,4 @@ class Kernel(Walker):
                 self.observe()
             return likeliest
         finally:
-            self.release()
+            self.lock.release(brief)

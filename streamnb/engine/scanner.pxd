@@ -29,5 +29,6 @@ cdef class Scanner:
 
     cdef int scan(self, str text, Bag bag) except -1
     cdef int split(self, str text, Bag bag, unsigned int unprepared) except -1
-    cdef int close_token(self, Bag bag, Token token) except -1
+    cdef int close_tokens(self, Bag bag) except -1
+    cdef int drop_stop_words(self, Bag bag) except -1
     cpdef int count(self, str text, Bag bag) except -1

@@ -10,7 +10,6 @@ from cython.cimports.streamnb.engine.hashing import EMPTY_KEY, extend_key
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 
 from streamnb.engine import characters
-from streamnb.engine.arrays import grown
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 
@@ -64,7 +63,7 @@ class Scanner:
         """Writes the folded tokens into the bag's characters, and describes them in `tokens`."""
         if len(text) > LONGEST_TEXT:
             raise BadMessage(f"a text is longer than {MAX_MESSAGE_BYTES:,} characters")
-        if self.tokens.shape[0] > 1 << 18:
+        if self.tokens.shape[0] > 1 << 20:
             self.tokens = np.zeros(256, TOKEN)
         # Most texts need no more than a look-up for each character. The others are prepared, and split again.
         if self.split(text, bag, NEEDS_NFKC):
@@ -73,13 +72,21 @@ class Scanner:
                 raise BadMessage(f"a text expands to more than {MAX_MESSAGE_BYTES:,} characters")
             if self.split(text, bag, FOLDS_LONG):
                 self.split(characters.expand_long_folds(text), bag, 0)
-        return 0
+        return 0 if self.stop_words is None else self.drop_stop_words(bag)
 
     def split(self, text: str, bag: Bag, unprepared: cython.uint) -> cython.int:
         """Gives up, returning 1, at a character that has the `unprepared` flag."""
-        bag.reserve_characters(2 * len(text))
-        self.size = 0
-        token = cython.declare(Token, Token(EMPTY_KEY, bag.written, bag.written, SPACE, 0))
+        bag.reserve_characters(2 * len(text) + 2)
+        if len(text) + 1 >= self.tokens.shape[0]:
+            self.tokens = np.empty(2 * len(text) + 2, TOKEN)
+        # Where a word ends is unpredictable, so nothing branches on it. Each character rewrites the open token,
+        # and masks choose between going on and starting afresh.
+        kept_kinds: cython.uint = ~(1 << SPACE | (0 if self.punctuation else 1 << PUNCTUATION))
+        key: cython.ulonglong = 0
+        size: cython.Py_ssize_t = 0
+        end: cython.Py_ssize_t = bag.written
+        capitals: cython.int = 0
+        open_kind: cython.int = 0
         character: cython.Py_UCS4
         for character in text:
             traits: cython.uint = TRAITS[ord(character)]
@@ -88,37 +95,57 @@ class Scanner:
             if traits & unprepared:
                 return 1
             kind: cython.int = traits >> KIND_SHIFT
-            if kind != WORD or token.kind != WORD:
+            going_on: cython.Py_ssize_t = (kind == WORD) & (open_kind == WORD)
+            if kind >= MARK:
                 if kind == INVISIBLE:
                     continue
-                if kind != MARK or token.kind == SPACE:
-                    if token.kind != SPACE:
-                        token.start = token.end = self.close_token(bag, token)
-                    if kind == SPACE or (kind == PUNCTUATION and not self.punctuation):
-                        token.kind = SPACE
-                        continue
-                    token.key, token.kind, token.capitals = EMPTY_KEY, WORD if kind == MARK else kind, 0
-            bag.characters[token.end] = traits & FOLDED
-            token.key = extend_key(token.key, traits & FOLDED)
-            token.capitals += traits & CAPITAL != 0
-            token.end += 1
-        bag.written = token.end if token.kind == SPACE else self.close_token(bag, token)
+                kind, going_on = open_kind or WORD, open_kind != 0
+            token = cython.address(self.tokens[size])
+            token.key, token.end, token.kind, token.capitals = key, end, open_kind, capitals
+            closing: cython.Py_ssize_t = (open_kind != 0) - going_on
+            size += closing
+            end += closing
+            key = extend_key(key & -going_on, traits & FOLDED ^ EMPTY_KEY & (going_on - 1))
+            capitals += traits & CAPITAL != 0
+            bag.characters[end] = traits & FOLDED
+            kept: cython.int = kept_kinds >> kind & 1
+            end += kept
+            open_kind = kind & -kept
+        self.tokens[size] = Token(key, 0, end, open_kind, capitals)
+        self.size = size + (open_kind != 0)
+        return self.close_tokens(bag)
+
+    def close_tokens(self, bag: Bag) -> cython.int:
+        """Does once a token what `split` leaves out to save work on each character."""
+        start = bag.written
+        capitals_before: cython.int = 0
+        for index in range(self.size):
+            token = cython.address(self.tokens[index])
+            token.start, start = start, token.end + 1
+            token.capitals, capitals_before = token.capitals - capitals_before, token.capitals
+            bag.characters[token.end] = ord(" ")
+        bag.written = start
         return 0
 
-    def close_token(self, bag: Bag, token: Token) -> cython.int:
-        """Returns where the next token starts."""
-        if self.stop_words is not None and self.stop_words.find(token.key) >= 0:
-            return token.start
-        if self.size == self.tokens.shape[0]:
-            self.tokens = grown(self.tokens, self.size + 1)
-        self.tokens[self.size] = token
-        self.size += 1
-        bag.characters[token.end] = ord(" ")
-        return token.end + 1
+    def drop_stop_words(self, bag: Bag) -> cython.int:
+        """Closes the gaps too, because an n-gram is spelled as one span of characters."""
+        size: cython.int = 0
+        end = self.tokens[0].start
+        for index in range(self.size):
+            token = self.tokens[index]
+            if self.stop_words.find(token.key) < 0:
+                for offset in range(token.end + 1 - token.start):
+                    bag.characters[end + offset] = bag.characters[token.start + offset]
+                token.start, token.end = end, end + token.end - token.start
+                self.tokens[size] = token
+                size, end = size + 1, token.end + 1
+        self.size = size
+        return 0
 
     def count(self, text: str, bag: Bag) -> cython.int:
         """Adds the text's tokens and n-grams to the bag, under its open field if it has one."""
         self.scan(text, bag)
+        bag.reserve(min(self.size * self.ngrams, 1 << 12))
         for first in range(self.size):
             token = self.tokens[first]
             key = bag.key_of(token.start, token.end, bag.prefix_key) if bag.prefix_end else token.key

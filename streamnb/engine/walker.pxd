@@ -8,7 +8,7 @@ cdef class Walker:
     cdef readonly dict fields
     cdef readonly object bare_field
     cdef set categories
-    cdef bint only_categories, learning
+    cdef bint only_categories, learning, reusable
     cdef Py_ssize_t allowance
 
     cdef int walk(self, object x, bint learning) except? -1

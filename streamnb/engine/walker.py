@@ -1,6 +1,7 @@
 """Walks a message, flattening it, and hands each value to the `take_` method for its type."""
 
 import decimal
+import functools
 import numbers
 from typing import Any
 
@@ -17,6 +18,11 @@ MESSAGE_BYTES = cython.declare(cython.Py_ssize_t, MAX_MESSAGE_BYTES)
 TOO_LARGE = (
     f"a message is over {MAX_MESSAGE_BYTES >> 20} MiB: it is probably a whole file, or has an attachment"
 )
+
+
+@functools.lru_cache(1024)
+def spell_number(value: Any) -> str:
+    return repr(int(value) if value == int(value) else value) if abs(value) <= MAX_NUMBER else ""
 
 
 class Walker:
@@ -49,6 +55,7 @@ class Walker:
     def walk(self, x: Any, learning: cython.bint) -> cython.int:
         self.bag.clear()
         self.learning = learning
+        self.reusable = not learning  # whether learning this message would fill the bag just so
         self.allowance = MESSAGE_BYTES
         if type(x) is dict:
             return self.walk_record(x, None, 1)
@@ -103,6 +110,7 @@ class Walker:
         return self.take_other(name, value, depth)
 
     def take_other(self, name: Any, value: Any, depth: cython.int) -> cython.int:
+        self.reusable &= isinstance(value, np.number)  # anything else might be changed in place
         if isinstance(value, dict | list | tuple):
             if depth >= MAX_NESTING:
                 raise BadMessage(f"a message is nested more than {MAX_NESTING} deep")
@@ -154,12 +162,14 @@ class Walker:
             key = self.bag.write(value, self.bag.prefix_key)
         elif value is True or value is False:
             key = self.bag.write("true" if value else "false", self.bag.prefix_key)
-        elif not -MAX_NUMBER <= value <= MAX_NUMBER:
-            raise BadMessage(f"the feature {quoted(name)} is infinite or too large to be a category")
-        elif 0 <= value < 1 << 30 and (type(value) is int or value.is_integer()):
-            key = self.bag.write_integer(int(value), self.bag.prefix_key)
         else:
-            key = self.bag.write(repr(int(value) if value == int(value) else value), self.bag.prefix_key)
+            number: float = value if type(value) is float or abs(value) < 1 << 30 else 0.5
+            if 0 <= number < 1 << 30 and number == cython.cast(cython.int, number):
+                key = self.bag.write_integer(cython.cast(cython.int, number), self.bag.prefix_key)
+            elif spelling := spell_number(value):
+                key = self.bag.write(spelling, self.bag.prefix_key)
+            else:
+                raise BadMessage(f"the feature {quoted(name)} is infinite or too large to be a category")
         index = self.bag.add(key, 1.0, start, self.bag.written)
         self.bag.entries[index].value = 1.0
         return self.bag.close_field()
@@ -176,4 +186,5 @@ class Walker:
         """Raises, except in predicting from a feature never learned, which is ignored whatever it holds."""
         if self.learning or name in self.fields or self.vocabulary.find(self.bag.write_name(name)) >= 0:
             raise kind(f"the feature {quoted(name)} {problem}")
+        self.reusable = False
         return 0

@@ -22,6 +22,7 @@ cdef class WelfordTable:
         self, const double[::1] values, Py_ssize_t start, const int[::1] rows, int owner, double amount
     ) except -1 nogil
     cdef Moments pooled(self, int row, int left_out) noexcept
+    cdef Moments spread(self, int row) noexcept
     cdef int subtract(self, int row, int owner, double value, double amount, bint apply) except -1
 
 

@@ -72,6 +72,11 @@ class WelfordTable:
                 moments = joined(moments, cell.weight, cell.mean, cell.variance)
         return moments
 
+    def spread(self, row: cython.int) -> Moments:
+        """The moments over all classes, with a weight of zero if the feature is constant."""
+        moments = self.pooled(row, -1)
+        return Moments(moments.weight if varies(moments) else 0, moments.mean, moments.variance)
+
     def subtract(
         self, row: cython.int, owner: cython.int, value: float, amount: float, apply: cython.bint
     ) -> cython.int:
