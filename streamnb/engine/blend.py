@@ -19,8 +19,7 @@ BIAS_RATE = cython.declare(cython.double, 0.2)
 LABEL_NOISE = cython.declare(cython.double, 0.01)
 LEAST_CURVATURE = cython.declare(cython.double, 0.2)
 HEAVIEST_LESSON = cython.declare(cython.double, 100)
-# Evidence from fewer lessons than these says nothing about how good it will become.
-WARM_UP = cython.declare(cython.double, 50)
+# A class's first lessons are always a surprise, and in a sorted file they are all that the blend would see.
 CLASS_WARM_UP = cython.declare(cython.double, 3)
 # A run of one label that chance would give once in e ** 14 times means that the stream is sorted.
 SORTED_SURPRISE = cython.declare(cython.double, 14)
@@ -76,7 +75,8 @@ class Blend:
             self.run_surprise += self.repeat_surprise
         else:
             self.run_class, self.run_surprise, self.repeat_surprise = code, 0, log((total + 2) / (seen + 1))
-        return total >= WARM_UP and total > seen >= CLASS_WARM_UP and self.run_surprise < SORTED_SURPRISE
+        settled_in = seen >= min(CLASS_WARM_UP, total / self.classes / 4)
+        return total > seen > 0 and settled_in and self.run_surprise < SORTED_SURPRISE
 
     def weigh_rivals(self, code: cython.int) -> float:
         """Returns the class's probability, and sets `rivals` to each other class's share of the rest."""

@@ -7,11 +7,11 @@ from streamnb.engine.classes cimport Classes
 cdef class ClassMix:
     cdef int classes
     cdef double[::1] traffic, lessons
-    cdef double observed, taught, observations
+    cdef double observations
     cdef double[::1] shifts
 
     cpdef int widen(self, int classes) except? -1
-    cdef double memory(self) except? -1
+    cdef double memory(self) noexcept
     cdef int note_label(self, int code, bint trusted) except? -1
     cdef int note_traffic(self, double[::1] probabilities) except? -1
     cdef int write_shifts(self, Classes classes, double scale) except? -1

@@ -9,22 +9,22 @@ import numpy as np
 from cython.cimports.libc.math import log, sqrt
 from cython.cimports.streamnb.engine.classes import Classes
 
-from streamnb.engine.arrays import Array, State, checked, grown
+from streamnb.engine.arrays import Array, State, checked, grown, require
 from streamnb.engine.blend import summed_by_code
 
 MEMORY = cython.declare(cython.double, 400)
 MEMORY_A_CLASS = cython.declare(cython.double, 50)
 # The estimate is shrunk toward the labels' mix by this many messages a class, so no class reaches zero.
 CAUTION_A_CLASS = cython.declare(cython.double, 10)
-LEAST_SHIFT = cython.declare(cython.double, 0.15)
+LEAST_SHIFT = cython.declare(cython.double, 0.2)
 
 
 class ClassMix:
-    """`traffic` sums recent predictions, to `observed`. `lessons` counts the blend's recent labels, to `taught`."""
+    """`traffic` sums recent predictions, and `lessons` counts the labels that the blend lately learned from."""
 
     def __init__(self) -> None:
         self.traffic, self.lessons, self.shifts = np.zeros((3, 2))
-        self.observed, self.taught, self.observations = 0.0, 0.0, 0.0
+        self.observations = 0.0
 
     def widen(self, classes: cython.int) -> cython.int:
         self.classes = classes
@@ -41,54 +41,64 @@ class ClassMix:
         kept = 1 - 1 / self.memory()
         if trusted:
             for other in range(self.classes):
-                self.lessons[other] *= kept
+                self.lessons[other] = faded(self.lessons[other], kept)
             self.lessons[code] += 1
-            self.taught = self.taught * kept + 1
-        if self.observed > 0:
-            kept = kept if self.observed > 0.5 else 0.0
+        if self.observations > 0:
+            kept = kept if self.observations > 0.5 else 0.0
             for other in range(self.classes):
-                self.traffic[other] *= kept
-            self.observed *= kept
+                self.traffic[other] = faded(self.traffic[other], kept)
             self.observations *= kept
         return 0
 
     def note_traffic(self, probabilities: cython.double[::1]) -> cython.int:
         # The first predictions were made under the wrong prior, so the memory starts short.
-        self.observations += 1
+        self.observations = min(self.observations + 1, 2 * self.memory())
         kept = 1 - 1 / min(10 + self.observations / 2, self.memory())
         for code in range(self.classes):
-            self.traffic[code] = self.traffic[code] * kept + probabilities[code]
-        self.observed = self.observed * kept + 1
+            self.traffic[code] = faded(self.traffic[code], kept) + probabilities[code]
         return 0
 
     def write_shifts(self, classes: Classes, scale: float) -> cython.int:
         """Sets `shifts` to the log of each class's share of the traffic over its share of the labels."""
-        caution, memory = CAUTION_A_CLASS * self.classes, self.memory()
-        overall = (memory - self.taught + caution) / classes.total
+        caution = CAUTION_A_CLASS * self.classes
+        observed: float = caution
+        taught: float = 0
         for code in range(self.classes):
-            # The biases follow recent labels, and the counts all of them.
-            share = (self.lessons[code] + overall * classes.weights[code]) / (memory + caution)
-            shift = log((self.traffic[code] / max(share, 1e-6) + caution) / (self.observed + caution))
+            observed += self.traffic[code]
+            taught += self.lessons[code]
+        # The biases follow recent labels. While those are few, all labels make up the number.
+        filling = max(self.memory() - taught, caution)
+        for code in range(self.classes):
+            share = (self.lessons[code] + filling * classes.weights[code] / classes.total) / (
+                taught + filling
+            )
+            shift = log((self.traffic[code] / max(share, 1e-6) + caution) / observed)
             # A small shift is more likely noise, which a weak model would feed on until it was large.
             noise = LEAST_SHIFT + 1 / sqrt(classes.weights[code] / scale + 1)
             self.shifts[code] = shift - noise * noise / shift if abs(shift) > noise else 0.0
         return 0
 
-    def export(self) -> State:
+    def by_class(self) -> dict[str, Array]:
         return {
-            "traffic": np.array(self.traffic)[: self.classes],
-            "lessons": np.array(self.lessons)[: self.classes],
-            "totals": np.array([self.observed, self.taught, self.observations]),
+            "traffic": np.asarray(self.traffic)[: self.classes],
+            "lessons": np.asarray(self.lessons)[: self.classes],
+        }
+
+    def export(self) -> State:
+        return {name: sums.copy() for name, sums in self.by_class().items()} | {
+            "observations": self.observations
         }
 
     def absorb(self, state: State, codes: Array) -> None:
-        observed, taught, observations = checked(state, "totals", float, (3,), high=1e100)
-        self.observed += observed
-        self.taught += taught
-        self.observations += observations
-        for name, view in (("traffic", self.traffic), ("lessons", self.lessons)):
-            theirs = checked(state, name, float, codes.shape, high=1e100)
-            np.asarray(view)[: self.classes] += summed_by_code(theirs, codes, self.classes)
-        if self.taught > self.memory():
-            np.asarray(self.lessons)[:] *= self.memory() / self.taught
-            self.taught = self.memory()
+        require(isinstance(state["observations"], float) and state["observations"] >= 0, "observations")
+        self.observations += state["observations"]
+        for name, ours in self.by_class().items():
+            ours += summed_by_code(checked(state, name, float, codes.shape, high=1e100), codes, self.classes)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def faded(weight: float, kept: float) -> float:
+    """It ends at zero, since arithmetic on the tiniest numbers is slow."""
+    return weight * kept if weight > 1e-9 else 0.0

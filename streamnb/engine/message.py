@@ -24,6 +24,8 @@ from streamnb.engine.names import CATEGORY_OF_FIELD, name_of
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS, MAX_NUMBER
 
+# Evidence from fewer lessons says nothing about how good it will become, so the blend waits.
+WARM_UP = cython.declare(cython.int, 50)
 LARGEST_NUMBER = cython.declare(cython.double, MAX_NUMBER)
 BAND_MARK = cython.declare(
     cython.const[cython.ulonglong], 1 << 22
@@ -144,7 +146,7 @@ class MessageKernel(CountKernel):
         blend.combine()
         for code in range(classes.size):
             self.scores[code] = blend.logits[code] if classes.weights[code] > 0 else -INFINITY
-        if self.mix.observed > 0:
+        if self.mix.observations > 0:
             self.mix.write_shifts(classes, self.scale)
             for code in range(classes.size):
                 self.scores[code] += self.mix.shifts[code]
@@ -196,11 +198,13 @@ class MessageKernel(CountKernel):
             trusted = self.blend.trusts(
                 code, self.classes.weights[code] / self.scale, self.classes.total / self.scale
             )
+            trusted &= self.labels_learned >= WARM_UP
             if trusted:
                 self.ensure_scored()
                 self.blend.learn(code, weight)
             self.mix.note_label(code, trusted)
             self.numbers.count(code, weight)
+            self.approximate |= self.numbers.evict()
         return Kernel.learn(self, code, weight)
 
     def unlearn(self, x: Any, label: Any, weight: Any, age: float, strict: cython.bint) -> bool:
@@ -229,11 +233,9 @@ class MessageKernel(CountKernel):
         self.prepare()
         CountKernel.absorb_tables(self, state, rows, codes, factor)
         self.numbers.absorb(part(state, "numbers"), codes, self.classes.total == 0)
+        self.approximate |= self.numbers.evict()
         self.blend.absorb(part(state, "blend"), codes)
         self.mix.absorb(part(state, "mix"), codes)
-
-    def blend_weights(self) -> Array:
-        return np.array(self.blend.weights)
 
     @property
     def nbytes(self) -> int:

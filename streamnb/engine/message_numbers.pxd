@@ -28,6 +28,7 @@ cdef class NumberEvidence:
 
     cpdef int widen(self, int classes) except? -1
     cdef int count(self, int code, double weight) except? -1
+    cdef bint evict(self) except? -1
     cdef int write(self, Blend blend) except? -1
 
 

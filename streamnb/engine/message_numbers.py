@@ -142,9 +142,14 @@ class NumberEvidence:
         memory: Memory
         for memory in self.memories:
             memory.count(self.bag, code, weight)
-        if self.vocabulary.size > self.limit:
-            self.keep(self.vocabulary.commonest_rows(self.row_totals(), self.limit))
         return 0
+
+    def evict(self) -> cython.bint:
+        """Keeps to the limit, and says whether that cost any number."""
+        if self.vocabulary.size <= self.limit:
+            return False
+        self.keep(self.vocabulary.commonest_rows(self.row_totals(), self.limit))
+        return True
 
     def check_discount(self, code: int, weight: float, exact: bool) -> None:
         longest: Memory = self.memories[0]
@@ -176,7 +181,7 @@ class NumberEvidence:
             row = self.bag.entries[index].row
             if row >= 0 and memory.table.pooled(row, -1).weight == 0:
                 self.vocabulary.remove(row)
-        if self.vocabulary.size < self.vocabulary.rows:
+        if self.vocabulary.rows > 2 * self.vocabulary.size:
             self.keep(self.vocabulary.live_rows())
 
     def write(self, blend: Blend) -> cython.int:
@@ -216,12 +221,14 @@ class NumberEvidence:
             cython.cast(Memory, memory).table.keep(rows)
 
     def export(self) -> State:
+        self.keep(self.vocabulary.live_rows())
         state = as_part(self.vocabulary.export(), "vocabulary") | {"growths": self.shorter_growths()}
         for age, memory in enumerate(self.memories):
             state |= as_part(memory.export(), f"memory{age}")
         return state
 
     def absorb(self, state: State, codes: Array, copying: bool) -> None:
+        """A shorter memory takes only from one of the same half-life."""
         rows = self.vocabulary.absorb(part(state, "vocabulary"))
         memory: Memory
         for age, memory in enumerate(self.memories):

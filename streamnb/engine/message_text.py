@@ -8,8 +8,8 @@ from cython.cimports.streamnb.engine.message_groups import PAIRS, PIECES, SHAPES
 from cython.cimports.streamnb.engine.scanner import PUNCTUATION, WORD, Scanner
 
 # A long text says most of what it has to say near its ends, so the dearer features stop early.
-HEAD_CHARACTERS = cython.declare(cython.int, 1536)
-TAIL_CHARACTERS = cython.declare(cython.int, 768)
+TAIL_CHARACTERS = cython.declare(cython.int, 768)  # and twice as many at the head
+ENOUGH_WORDS = cython.declare(cython.int, 64)  # distinct ones
 PAIRED_HEAD = cython.declare(cython.int, 96)
 PAIRED_TAIL = cython.declare(cython.int, 64)
 # Pieces make up for having few words, so a text has fewer of them the longer it is.
@@ -30,10 +30,7 @@ class TextFeatures:
 
     def add(self, text: str, bag: Bag) -> cython.int:
         """Adds the features under the bag's open field, and closes it."""
-        if len(text) > HEAD_CHARACTERS + TAIL_CHARACTERS:
-            text = text[:HEAD_CHARACTERS] + " " + text[len(text) - TAIL_CHARACTERS :]
-        bag.group = WORDS
-        self.scanner.count(text, bag)
+        self.add_words(text, bag)
         size, field = self.scanner.size, bag.prefix_key
         if size:
             seed = extend_key(field, MARK + PAIRS)
@@ -45,6 +42,18 @@ class TextFeatures:
             self.add_pieces(bag, extend_key(field, MARK + PIECES))
             self.add_shapes(bag, extend_key(field, MARK + SHAPES))
         return bag.close_field()
+
+    def add_words(self, text: str, bag: Bag) -> cython.int:
+        """Reads a long text's two ends, and further in for as long as they are mostly padding."""
+        bag.group = WORDS
+        tail: cython.Py_ssize_t = TAIL_CHARACTERS
+        while len(text) > 3 * tail:
+            size = bag.size
+            self.scanner.count(text[: 2 * tail] + " " + text[len(text) - tail :], bag)
+            if bag.size - size >= ENOUGH_WORDS:
+                return 0
+            tail *= 4
+        return self.scanner.count(text, bag)
 
     def length(self) -> cython.int:
         """Of the tokens, with a space after each."""

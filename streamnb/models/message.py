@@ -1,7 +1,14 @@
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from streamnb.engine.message import MessageKernel
+from streamnb.errors import BadMessage
 from streamnb.models.base import Model
+from streamnb.models.inputs import Table
+
+MOST_SPARSE_CELLS = 10_000_000
 
 
 class MessageClassifier(Model):
@@ -35,6 +42,20 @@ class MessageClassifier(Model):
         max_features: int | None = 1_000_000,
     ) -> None:
         self.alpha, self.half_life, self.max_features = alpha, half_life, max_features
+
+    @property
+    def features_(self) -> list[Any]:
+        """The words, pairs, categories and bands. Pieces and shapes have no names."""
+        return [name for name in super().features_ if name != ""]
+
+    def _column_names(self, kernel: Any, table: Table) -> Sequence[Any]:
+        rows, width = table.values.shape
+        if not isinstance(table.values, np.ndarray) and rows * width > MOST_SPARSE_CELLS:
+            raise BadMessage(
+                f"X is a sparse matrix of over {MOST_SPARSE_CELLS:,} cells, and MessageClassifier would read "
+                "each zero as a measurement: give it the raw texts, or give the counts to MultinomialNB"
+            )
+        return super()._column_names(kernel, table)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
