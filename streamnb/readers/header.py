@@ -31,6 +31,17 @@ def names_in(row: list, request: Request) -> list[str]:
     return request.respell(names)
 
 
+def _renamed_header(rows: list[list], names: list[str], request: Request) -> int:
+    """Where --columns is used to rename, the old header shows as a first label that alone never recurs."""
+    if request.label not in names:
+        return -1
+    column = names.index(request.label)
+    labels = {position: row[column] for position, row in enumerate(rows) if len(row) > column and row[column]}
+    counts, first = Counter(labels.values()), min(labels, default=-1)
+    rare = [label for label, count in counts.items() if count < 3]
+    return first if len(labels) >= 20 and rare == [labels[first]] and counts[rare[0]] == 1 else -1
+
+
 def find_header(rows: list[list], request: Request) -> Header | None:
     """The row that names most of what is wanted, or else the first full one. None for an empty table."""
     filled = {position: sum(bool(str(cell).strip()) for cell in row) for position, row in enumerate(rows)}
@@ -48,5 +59,5 @@ def find_header(rows: list[list], request: Request) -> Header | None:
     names = names_in(rows[best], request)
     if request.columns:
         given = request.respell(list(request.columns))
-        return Header(best if names == given else -1, given, 0)
+        return Header(best if names == given else _renamed_header(rows, given, request), given, 0)
     return Header(best, names, merit(best)[1])

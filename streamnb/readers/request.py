@@ -57,7 +57,10 @@ class Request:
     def lacking(self, names: list[str], is_table: bool = False) -> BadFile:
         """The error for a file with these fields, which lacks those that are needed."""
         if self.labelled:
-            problem, remedy = f"there is no field {listing([self.label])}", "Name the label's with --label"
+            problem, remedy = (
+                f"there is no field {listing([self.label])}",
+                "Say which is the label with --label",
+            )
         else:
             problem = f"it has none of the model's fields ({listing(self.fields)})"
             remedy = "Rename its fields"

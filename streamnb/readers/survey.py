@@ -51,6 +51,16 @@ def _typical(values: list) -> Any:
     return alike[len(alike) // 2]
 
 
+def _refuses_negatives(model: Any, values: list) -> bool:
+    """Skipping just the rows that hold one would bias the model."""
+    try:
+        if any(type(value) in (int, float) and value < 0 for value in values):
+            type(model)().learn_one({"number": -1.0}, "label")
+    except BadMessage:
+        return True
+    return False
+
+
 def _new_columns(selector: Selector, records: list[dict]) -> dict[str, list]:
     columns: dict[str, list] = {}
     for record in records:
@@ -86,6 +96,8 @@ def survey(selector: Selector, records: list[dict], source: Source) -> None:
         role, reason = selector.judge(path, values[0] if is_nominal else _typical(values))
         if role and path not in selector.named and (kind := _bookkeeping(path, values)):
             role, reason = None, looks_like(kind)
+        if role == NUMBER and path not in selector.named and _refuses_negatives(selector.model, values):
+            role, reason = None, f"the {selector.model.algorithm} algorithm cannot count its negative numbers"
         if role is None:
             selector.leave_out(path, reason)
         else:

@@ -176,6 +176,10 @@ def read(source: Source, request: Request, rows: Iterator[tuple], separator: str
     if not header.suits(request):
         raise request.lacking([name for name in header.names if name], is_table=not request.columns)
     start = header.position + 1
+    if request.columns and max(map(len, sample)) < len(request.columns):
+        raise BadFile(f"--columns names {len(request.columns)} columns, but its rows have fewer")
+    if request.columns and start and names_in(sample[start - 1], request) != header.names:
+        source.note(f"{source.unit} {opening[start - 1][0]} looks like a header, and --columns replaces it")
     if start and not all(map(is_blank, sample[: start - 1])):
         source.note(
             f"the header is on {source.unit} {opening[start - 1][0]}; what is above it is passed over"

@@ -58,13 +58,14 @@ def test_labels_that_start_late_are_found(cli, write, texts):
 
 def test_bad_rows_are_placed_and_counted_and_the_rest_are_learned(cli, write, texts):
     good = [record | {"n": 1} for record in texts]
+    options = ["--algorithm", "multinomial", "--fields", "text,n"]
     bad = [{"text": "secret", "n": -1, "label": "ham"}, {"text": "secret", "n": "x", "label": "ham"}]
     write("a.jsonl", [*good[:3], *bad, ["secret"], {"text": "no label"}, *good[3:]])
-    result = cli("learn", "a.jsonl", "--model", "m", "--algorithm", "multinomial")
+    result = cli("learn", "a.jsonl", "--model", "m", *options)
     assert all(f"a.jsonl, line {line}: skipped" in result.stderr for line in (4, 5, 6))
     assert "Skipped 3 bad rows and 1 row with no label" in result.stdout
     assert "secret" not in result.output
-    cli("learn", write("b.jsonl", good), "--model", "n", "--algorithm", "multinomial")
+    cli("learn", write("b.jsonl", good), "--model", "n", *options)
     assert Path("m").read_bytes() == Path("n").read_bytes()
 
 
@@ -74,7 +75,7 @@ def test_bad_rows_are_placed_and_counted_and_the_rest_are_learned(cli, write, te
         ('{"body": "hi", "class": "a"}\n', [], "no field 'label'. Its fields are: 'body', 'class'"),
         ("text,label\nhi,\n", [], "'label' is empty in every row"),
         ("body,label\nhi,a\n", [], "none of the model's fields ('text')"),
-        ("text,label\nhi,a\na,b,c\nd,e,f\ng,h,i\n" * 70, ["--columns", "a,b,c,d,label"], "can be read"),
+        ("text,label\nhi,a\na,b,c\nd,e,f\ng,h,i\n" * 70, ["--columns", "a,b,c,d,label"], "rows have fewer"),
         ('{"text": "hi", "label": "a"}\n' + "broken\n" * 300, [], "only 201 of 501 rows"),
         ('[{"text": "hi", "label": "a"},', [], "cut short"),
         ("text,label\nhi,a\n", ["--algorithm", "gaussian"], "was made with --algorithm"),
@@ -90,6 +91,12 @@ def test_a_failed_run_leaves_the_model_as_it_was(cli, write, texts, content, opt
     result = cli("learn", *files, "--model", "m", *options, status=1)
     assert cause in result.stderr
     assert Path("m").read_bytes() == before
+
+
+def test_a_column_that_cannot_be_counted_is_left_out_and_no_row_is_lost(cli, write, texts):
+    write("a.csv", [record | {"change": i % 5 - 2} for i, record in enumerate(texts)])
+    result = cli("learn", "a.csv", "--model", "m", "--algorithm", "multinomial")
+    assert "Leaving out 'change'" in result.stderr and "Learned 200 messages" in result.stdout
 
 
 def test_a_file_that_is_not_a_model_is_never_overwritten(cli, write, texts):

@@ -117,6 +117,13 @@ def test_columns_name_a_table_with_or_without_its_header(records):
         assert records(header + "a,hi\n", columns=("label", "text")) == [{"label": "a", "text": "hi"}]
 
 
+def test_columns_replace_a_header_of_other_names(records):
+    body = "a,hi\nb,win\n" * 10
+    assert records("v1,v2\n" + body, columns=("label", "text")) == records(body, columns=("label", "text"))
+    with pytest.raises(BadFile, match="names 3 columns, but its rows have fewer"):
+        records(body, columns=("label", "text", "more"))
+
+
 def test_a_missing_label_lists_the_fields(records):
     with pytest.raises(BadFile, match=r"no field 'label'. Its fields are: 'v1', 'v2'.*--label.*--columns"):
         records("A title\nv1,v2\nham,hi\nspam,win\n")
