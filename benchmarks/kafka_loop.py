@@ -8,7 +8,7 @@ import sys
 import msgspec
 
 from streamnb.consumers import confluent_client, python_client
-from streamnb.consumers.worker import BATCH_RECORDS
+from streamnb.consumers.job import BATCH_RECORDS
 
 
 def answerer(name):

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from streamnb.consumers.batch import NOT_FOUND, Refused
+from streamnb.consumers.batch import BAD_LABEL, NOT_FOUND, Refused
 from streamnb.consumers.record import Origin, Record
 from streamnb.consumers.values import Decoder
 from streamnb.consumers.window import Finder, Message
@@ -37,6 +37,13 @@ def id_text(id: Any) -> str | None:
 def is_output(fields: dict) -> bool:
     """Whether this is one of the stage's own output records, sent back."""
     return "labels_learned" in fields and ("prediction" in fields or "probabilities" in fields)
+
+
+def says_forget(fields: dict) -> bool:
+    forget = fields.get("forget")
+    if forget is not None and not isinstance(forget, bool):
+        raise Refused(BAD_LABEL, "'forget' must be true or false")
+    return bool(forget)
 
 
 def source_of(fields: dict) -> dict | None:

@@ -20,10 +20,10 @@ def starting_offsets(
     origins: list[Origin],
     committed: dict[Partition, Offset],
     known_ids: dict[str, str],
-    from_latest: bool,
+    unread: dict[Partition, int],
     statistics: Statistics,
 ) -> dict[Partition, int]:
-    """Where to read from. Input that can no longer be read is reported and counted."""
+    """Where to read from: `unread` may say, for a partition never read. Lost input is told and counted."""
     partitions = [origin.partition for origin in origins]
     earliest, ends = client.offsets(partitions, "earliest"), client.offsets(partitions, "high")
     starts = {}
@@ -38,7 +38,7 @@ def starting_offsets(
             statistics.recreated_topics += 1
             offset = first
         elif offset is None:
-            offset = end if from_latest else first
+            offset = unread.get(partition, first)
         elif offset < first:
             log.error("Offsets %d to %d of %s expired before they were read.", offset, first - 1, partition)
             statistics.expired_offsets += first - offset

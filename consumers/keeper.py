@@ -27,10 +27,6 @@ class Keeper:
         self._max_age = min(DAY, plan.history / 7)
         self._next_trim = self._not_before = 0.0
 
-    def note(self, manifest: Manifest | None) -> None:
-        self.last = manifest
-        self.host.monitor.statistics.snapshot_time = manifest.taken_at / 1000 if manifest else None
-
     def tend(self, learner: Learner) -> None:
         """To be called between transactions, when all that the model has learned is committed."""
         now = self.host.now()
@@ -54,7 +50,7 @@ class Keeper:
         try:
             with contextlib.closing(self.connect()) as client:
                 snapshots = Snapshots(client, self.plan.group, self.host)
-                self.note(snapshots.publish(snapshot) if snapshot else snapshots.best())
+                self.last = snapshots.publish(snapshot) if snapshot else snapshots.best()
                 if snapshot and self.last:
                     log.info(
                         "Snapshot at lesson offset %d: %s bytes.", self.last.position, f"{self.last.size:,}"

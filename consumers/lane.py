@@ -14,6 +14,7 @@ from typing import Any
 
 from streamnb.consumers.lookups import Lookups
 from streamnb.consumers.reading import Archive
+from streamnb.consumers.recall import recall
 from streamnb.consumers.record import Origin, Partition, Record
 from streamnb.consumers.stage import Stage
 from streamnb.consumers.window import Finder, Message, Window
@@ -147,7 +148,7 @@ class Lane(Finder):
         for feed in self.inputs:
             end = label.offset if feed.origin is origin else feed.offset
             tail = self.archive.tail(feed.origin.partition, end, window.capacity)
-            for message in self.stage.recall(feed.origin, tail):
+            for message in recall(self.stage, feed.origin, tail):
                 window.add(own.get((message.origin, message.offset), message))
         self.window, self.is_window_whole = window, True
 

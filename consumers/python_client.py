@@ -205,7 +205,8 @@ class PythonClient:
     def _producer(self, required: dict) -> KafkaProducer:
         # Back-to-back transactions sleep for the backoff.
         producer = self._make(KafkaProducer, {"retry_backoff_ms": 5, "linger_ms": 50}, PRODUCING | required)
-        self._closers.append(lambda: producer.close(timeout=0))
+        # `close` flushes first and raises if it cannot, which would leave the sender retrying for ever.
+        self._closers += [lambda: producer.close(timeout=0), producer._sender.force_close]
         return producer
 
     def topics(self, names: list[str]) -> dict[str, Topic]:

@@ -7,7 +7,7 @@
 """
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from xxhash import xxh3_64_intdigest
 from streamnb.consumers import batch as causes
 from streamnb.consumers.answers import Answerer, Output, OutputOptions
 from streamnb.consumers.batch import Batch, DeadLetter, Refused, lesson_record
-from streamnb.consumers.feedback import Resolver, id_text, is_output, prediction_made
+from streamnb.consumers.feedback import Resolver, id_text, is_output, prediction_made, says_forget
 from streamnb.consumers.formats import Lesson
 from streamnb.consumers.learner import LEARNED, REPLAYED, Learner
 from streamnb.consumers.record import Origin, Record
@@ -117,7 +117,7 @@ class Stage:
         except BadMessage as error:
             raise Refused(causes.UNREADABLE, error) from None
         label = self._label_of(fields)
-        if "forget" in fields and _says_forget(fields):
+        if "forget" in fields and says_forget(fields):
             return self._feedback(origin, record, fields, None, finder)
         if origin.is_labels:
             if label is None:
@@ -269,36 +269,6 @@ class Stage:
             self.progress.marks[origin.name] = lesson.offset + 1
             batch.lessons[origin].append((lesson, x))
         return probabilities
-
-    def _earlier_messages(self, records: Iterable[Record]) -> Iterator[tuple[Record, dict, dict, bool]]:
-        """Each message of earlier input, with its fields, its x, and whether it is labelled."""
-        for record in records:
-            try:
-                fields = self.decode(record.value or b"")
-                x, is_labelled = self.selector.select(fields), self.selector.label_of(fields) is not None
-                if (x or not is_labelled) and not _says_forget(fields):
-                    yield record, fields, x, is_labelled
-            except BadMessage:
-                continue  # it was a dead letter then
-
-    def recall(self, origin: Origin, records: Iterable[Record]) -> Iterator[Message]:
-        """The messages for a window, out of input that was processed before."""
-        for record, fields, _, _ in self._earlier_messages(records):
-            if (id := id_text(self.selector.id_of(fields))) is not None:
-                yield Message(id, origin, record.offset, record.value or b"")
-
-    def observe(self, records: Iterable[Record]) -> None:
-        """Shows the model the unlabelled traffic in input that was processed before."""
-        for _, _, x, is_labelled in self._earlier_messages(records):
-            if x and not is_labelled:
-                self.model.observe_one(x)
-
-
-def _says_forget(fields: dict) -> bool:
-    forget = fields.get("forget")
-    if forget is not None and not isinstance(forget, bool):
-        raise Refused(causes.BAD_LABEL, "'forget' must be true or false")
-    return bool(forget)
 
 
 def _check_size(kind: str, record: Record, limit: int) -> None:

@@ -40,7 +40,7 @@ class Statistics:
     labels_learned: int = 0
     model_features: int = 0
     model_bytes: int = 0
-    snapshot_time: float | None = None  # by time.time(): the latest snapshot known here, or save on stdin
+    snapshot_time: float | None = None  # time.time() of the last save; on Kafka, only where they are taken
     heartbeat: float = field(default_factory=time.time)  # the loop's latest turn, even with the broker down
     is_ready: bool = False
     _recent_weight: float = 0.0

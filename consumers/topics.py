@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from streamnb.consumers.client import Client, Interrupted, KafkaRefusal, Topic
 from streamnb.consumers.formats import MAX_RECORD_BYTES
 from streamnb.consumers.host import Host
-from streamnb.consumers.record import Partition
+from streamnb.consumers.record import Origin, Partition
 from streamnb.consumers.stage import Limits
 from streamnb.errors import BadSetting
 
@@ -69,6 +69,15 @@ class Plan:
         }
 
 
+@dataclass(frozen=True)
+class Layout:
+    """A plan's topics, as the cluster has them."""
+
+    topics: dict[str, Topic]
+    origins: dict[Partition, Origin]
+    limits: Limits
+
+
 def existing(client: Client, names: list[str]) -> dict[str, Topic]:
     topics = client.topics(names)
     for name in names:
@@ -77,7 +86,7 @@ def existing(client: Client, names: list[str]) -> dict[str, Topic]:
     return topics
 
 
-def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> tuple[dict[str, Topic], Limits]:
+def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> Layout:
     """Checks the user's topics, and only then creates the group's own."""
     topics = existing(client, [*plan.sources, plan.output])
     own = list(plan.own_topics)
@@ -89,7 +98,12 @@ def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> tuple[d
         _check_state_topic(name, topics[name], configs[name])
     output, lessons, _, dead_letters = (record_limit(name, config) for name, config in configs.items())
     needs_key = "compact" in configs[plan.output]["cleanup.policy"]
-    return topics, Limits(output, min(lessons, MAX_RECORD_BYTES), dead_letters, needs_key)
+    origins = {
+        Partition(name, number): Origin(name, number, topics[name].id, is_labels=name == plan.labels)
+        for name in plan.sources
+        for number in range(topics[name].partitions)
+    }
+    return Layout(topics, origins, Limits(output, min(lessons, MAX_RECORD_BYTES), dead_letters, needs_key))
 
 
 def record_limit(topic: str, config: dict[str, str]) -> int:

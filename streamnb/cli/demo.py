@@ -78,7 +78,13 @@ def _write(path: Path, messages: int) -> None:
     help="Only write the stream to a new file: CSV if its name ends .csv, else JSON lines.",
 )
 def command(messages: int | None, path: Path | None) -> None:
-    """Watch a model learn from a generated stream of support messages."""
+    """Watch a model learn from a generated stream of support messages.
+
+    \b
+    Example:
+      streamnb demo
+      streamnb demo --write messages.csv
+    """
     if path:
         try:
             return _write(path, messages or WRITTEN_MESSAGES)

@@ -25,12 +25,13 @@ from streamnb.cli.options import (
 )
 from streamnb.consumers.answers import OutputOptions
 from streamnb.consumers.host import Host
+from streamnb.consumers.job import BATCH_RECORDS, Job
 from streamnb.consumers.learner import Learner
 from streamnb.consumers.pipe import SAVE_SECONDS, Pipe
 from streamnb.consumers.stage import StageOptions
 from streamnb.consumers.topics import Plan
 from streamnb.consumers.window import WINDOW
-from streamnb.consumers.worker import BATCH_RECORDS, Job, Worker
+from streamnb.consumers.worker import Worker
 from streamnb.errors import BadSetting
 from streamnb.records import label_text
 from streamnb.records.paths import listing

@@ -1,0 +1,36 @@
+"""What a worker is asked to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from streamnb.consumers.stage import StageOptions
+from streamnb.consumers.topics import Plan
+
+BATCH_RECORDS = 10_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """`seed` gives the model of a group that has none. `check` may refuse the model that a group has."""
+
+    plan: Plan
+    options: StageOptions
+    seed: Callable[[], Any]
+    check: Callable[[Any], None] = lambda model: None
+    batch_size: int = BATCH_RECORDS
+    from_latest: bool = False
+    exit_at_end: bool = False
+
+
+class BatchSize:
+    """Halves when a transaction fails, so that none can time out for ever, and grows back."""
+
+    def __init__(self, most: int) -> None:
+        self.most = self.records = most
+
+    def failed(self, records: int) -> None:
+        self.records = max(1, min(self.records, records) // 2)
+
+    def succeeded(self) -> None:
+        self.records = min(self.most, self.records + self.records // 2 + 1)
