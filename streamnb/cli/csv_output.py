@@ -13,6 +13,7 @@ from streamnb.records.paths import listing
 from streamnb.records.values import is_decimal
 
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@－＝＋＠]")
+_WRITTEN_AS_JSON = {dict, list, bool}
 
 
 class CsvOutput:
@@ -42,10 +43,11 @@ class CsvOutput:
         return text.getvalue().encode()
 
     def _cell(self, value: Any) -> Any:
-        if isinstance(value, dict | list | bool):
+        if type(value) is str:
+            if _FORMULA.match(value) and not is_decimal(value):
+                value = f"'{value}"
+        elif type(value) in _WRITTEN_AS_JSON:
             value = msgspec.json.encode(value).decode()
-        if not isinstance(value, str):
+        else:
             return value
-        if _FORMULA.match(value) and not is_decimal(value):
-            value = f"'{value}"
         return printable(value) if self._to_terminal else value
