@@ -122,10 +122,7 @@ def line_blocks(blocks: Iterator[str]) -> Iterator[list[str]]:
     """Lists of whole lines, each with its LF, CRLF or CR."""
     rest, count = "", 0
     for block in blocks:
-        text = rest + block
-        # `splitlines` is faster, but also breaks at characters that may stand inside a cell or string.
-        is_plain = not any(character in text for character in "\v\f\x1c\x1d\x1e\x85\u2028\u2029")
-        lines = text.splitlines(keepends=True) if is_plain else io.StringIO(text, newline="").readlines()
+        lines = io.StringIO(rest + block, newline="").readlines()
         rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
         count += len(lines)
         if len(rest) > MAX_MESSAGE_BYTES:
