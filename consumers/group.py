@@ -55,7 +55,7 @@ class Group:
     def follow(self, learner: Learner, end: int = 0) -> None:
         """Applies the lessons before `end`, and any more that have arrived. Raises NewEpoch at one."""
         arrived = self._reader.poll(0)
-        for record in itertools.chain(arrived, read_until(self._reader, end, self.host)):
+        for record in itertools.chain(arrived, read_until(self._reader, self.lessons, end, self.host)):
             entry = self._read(record)
             if isinstance(entry, Lessons):
                 learner.replay(entry)
@@ -132,7 +132,9 @@ class Group:
 
     def _between(self, start: int, end: int) -> Iterable[Record]:
         self._reader.seek(self.lessons, start)
-        return (record for record in read_until(self._reader, end, self.host) if record.offset < end)
+        return (
+            record for record in read_until(self._reader, self.lessons, end, self.host) if record.offset < end
+        )
 
     def _read(self, record: Record) -> Lessons | Epoch:
         return formats.read(record.value, Lessons | Epoch, f"offset {record.offset} of {self.lessons.topic}")

@@ -12,7 +12,7 @@ STALL_SECONDS = 60
 _NEAR = 1000
 
 
-def read_until(reader: Reader, end: int, host: Host) -> Iterator[Record]:
+def read_until(reader: Reader, partition: Partition, end: int, host: Host) -> Iterator[Record]:
     """Reads on until the position is `end` or more. Records beyond it that came along are given too."""
     position, moved_at = reader.position(), host.now()
     while position < end:
@@ -22,7 +22,10 @@ def read_until(reader: Reader, end: int, host: Host) -> Iterator[Record]:
         if position != before:
             moved_at = host.now()
         elif host.now() - moved_at > STALL_SECONDS:
-            raise Interrupted(f"reading has been stuck at offset {position} for {STALL_SECONDS} s")
+            raise Interrupted(
+                f"{partition} has been stuck at offset {position} for {STALL_SECONDS} s; "
+                "if its broker is up, look for a transaction there with `kafka-transactions.sh find-hanging`"
+            )
 
 
 class Archive:
@@ -36,7 +39,9 @@ class Archive:
         if start < end:
             reader = self._reader = self._reader or self.client.reader(self._fetch_bytes)
             reader.seek(partition, start)
-            yield from (record for record in read_until(reader, end, self._host) if record.offset < end)
+            yield from (
+                record for record in read_until(reader, partition, end, self._host) if record.offset < end
+            )
 
     def at(self, partition: Partition, offsets: Iterable[int]) -> Iterator[Record]:
         """The records at those offsets, in order. An offset that holds none is passed over."""

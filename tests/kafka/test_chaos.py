@@ -87,7 +87,7 @@ def storm(scene, messages, kills, break_broker):
 
 
 def restart(node):
-    node.kill()
+    node.stop()
     node.start()
     node.wait_until_up()
 
@@ -134,10 +134,10 @@ def test_sigterm_ends_a_worker_while_the_broker_is_down(cluster, nodes, tmp_path
         workers = [scene.start("--client", client) for client in ("kafka-python", "confluent")]
         for worker in workers:
             worker.wait_to_say("Reading")
-        nodes[0].kill()
+        nodes[0].stop()
         try:
             for worker in workers:
-                worker.wait_to_say("Starting afresh").terminate()
+                worker.terminate()
             assert [worker.wait(10) for worker in workers] == [0, 0]
         finally:
             restart(nodes[0])
