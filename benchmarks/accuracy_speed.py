@@ -3,6 +3,7 @@
 import collections
 import itertools
 
+from benchmarks.accuracy import WabbitOnWords
 from benchmarks.peers import RiverText, VowpalWabbit
 from benchmarks.timing import best_seconds, print_table, ratio
 from streamnb import MessageClassifier
@@ -36,7 +37,12 @@ def streams():
 
 def two_calls():
     model = MessageClassifier()
-    return lambda text, label: (model.predict_one(text), model.learn_one(text, label))
+
+    def predict_then_learn(text, label):
+        model.predict_one(text)
+        model.learn_one(text, label)
+
+    return predict_then_learn
 
 
 def row(name, lessons):
@@ -53,22 +59,26 @@ def row(name, lessons):
         {
             "river": contender(lambda: RiverText().predict_then_learn, lessons[:RIVER_MESSAGES]),
             "wabbit": contender(lambda: VowpalWabbit(labels, bigrams=True).predict_then_learn),
+            "words": contender(lambda: WabbitOnWords(labels, bigrams=True).predict_then_learn),
             "two calls": contender(two_calls),
             "one call": contender(lambda: MessageClassifier().classify_one),
         },
         patience=1.5,
     )
     river = 1e6 * seconds.pop("river") / RIVER_MESSAGES
-    wabbit, ours, one_call = (1e6 * each / len(lessons) for each in seconds.values())
+    on_spaces, on_words, ours, one_call = (1e6 * each / len(lessons) for each in seconds.values())
     characters = sum(len(text) for text, _ in lessons) // len(lessons)
-    times = (f"{each:.1f}" for each in (river, wabbit, ours, one_call))
-    return name, characters, len(labels), *times, ratio(river, ours, 10), ratio(wabbit, ours, 2)
+    times = (f"{each:.1f}" for each in (ours, one_call))
+    peers = (
+        f"{peer:.1f}, {ratio(peer, ours, aim)}" for peer, aim in [(river, 10), (on_words, 2), (on_spaces, 2)]
+    )
+    return name, characters, len(labels), *times, *peers
 
 
 def main():
-    header = ["set", "characters", "classes", "river", "Vowpal Wabbit, bigrams", "predict_one, learn_one"]
+    header = ["set", "characters", "classes", "predict_one, learn_one", "classify_one", "river"]
     print_table(
-        "MessageClassifier: predict then learn, in µs a message",
-        [*header, "classify_one", "against river", "against Vowpal Wabbit"],
+        "MessageClassifier: predict then learn, in µs a message, and how many times faster than each peer",
+        [*header, "Vowpal Wabbit, bigrams of words", "Vowpal Wabbit, bigrams split at spaces"],
         (row(name, lessons) for name, lessons in streams()),
     )

@@ -112,8 +112,10 @@ class MessageKernel(CountKernel):
         start = self.bag.written
         if self.text.explaining:
             self.bag.write(self.numbers.bag.spelling(index), 0)
-        elif self.learning and self.vocabulary.find(key) < 0:
-            self.bag.write(self.numbers.bag.spelling(index) + CATEGORY_OF_FIELD + band_name(band), 0)
+        elif self.vocabulary.find(key) < 0:
+            self.reusable = False  # spelling a new band is slow, so it waits for learning
+            if self.learning:
+                self.bag.write(self.numbers.bag.spelling(index) + CATEGORY_OF_FIELD + band_name(band), 0)
         self.bag.group = BANDS
         return self.bag.add(key, 1.0, start, self.bag.written)
 
@@ -160,7 +162,7 @@ class MessageKernel(CountKernel):
     def explain(self, x: Any) -> tuple[Array, dict[Any, Array]]:
         """A word's pieces count under the word, and a number's band under the number."""
         self.prepare()
-        self.scored, self.text_length = False, -1
+        self.drop_message()
         self.text.explaining = True
         try:
             self.encode(x, False)

@@ -27,7 +27,7 @@ MANY_WORDS = cython.declare(cython.double, 40)
 @cython.inline
 @cython.exceptval(check=False)
 def plain_log(number: float) -> float:
-    """The log of a normal positive number, to 1e-10. Unlike the C library's, a loop of it is vectorised."""
+    """The log of a normal positive number, to 1e-9. Unlike the C library's, a loop of it is vectorised."""
     bits, exponent = cython.declare(Bits), cython.declare(Bits)
     bits.number = number
     # Splits the number into a power of two, and a rest between the roots of 1/2 and of 2.
@@ -36,9 +36,9 @@ def plain_log(number: float) -> float:
     exponent.pattern = power | cython.cast(cython.ulonglong, 0x433) << 52  # 2 ** 52 + power
     ratio = (bits.number - 1) / (bits.number + 1)
     square = ratio * ratio
-    series = 1 / 7.0 + square * (1 / 9.0 + square * (1 / 11.0))
-    series = 1 + square * (1 / 3.0 + square * (1 / 5.0 + square * series))
-    return (exponent.number - 4503599627371519.0) * M_LN2 + 2 * ratio * series
+    fourth = square * square
+    series = (2 + square * (2 / 3.0)) + fourth * ((0.4 + square * (2 / 7.0)) + fourth * (2 / 9.0))
+    return (exponent.number - 4503599627371519.0) * M_LN2 + ratio * series
 
 
 class CountEvidence:
@@ -181,7 +181,10 @@ class CountEvidence:
         for code in range(self.classes):
             clue, own = self.clues[group, code], self.table.totals[group, code]
             odds = clue * ((total - own) * each_rival + spare) / ((abs(1 - clue) + 1e-9) * (own + spare))
-            blend.evidence[term, code] = boldness * plain_log(1 + odds)
+            blend.evidence[term, code] = 1 + odds
+        # The processor overlaps two short loops' divisions better than one long loop's.
+        for code in range(self.classes):
+            blend.evidence[term, code] = boldness * plain_log(blend.evidence[term, code])
         return 0
 
     def shares(self, blend: Blend, bag: Bag, gain: float, scale: float) -> Array:

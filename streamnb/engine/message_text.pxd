@@ -10,7 +10,6 @@ cdef class TextFeatures:
     cdef bint explaining
 
     cdef int add(self, str text, Bag bag) except? -1
-    cdef int add_words(self, str text, Bag bag) except? -1
     cdef int length(self) noexcept
     cdef int add_pairs(self, Bag bag, unsigned long long seed, int first, int last) except? -1
     cdef int add_edges(self, Bag bag, unsigned long long seed) except? -1

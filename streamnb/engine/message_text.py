@@ -5,11 +5,9 @@ from cython.cimports.libc.math import ilogb
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.hashing import extend_key
 from cython.cimports.streamnb.engine.message_groups import PAIRS, PIECES, SHAPES, WORDS
-from cython.cimports.streamnb.engine.scanner import PUNCTUATION, WORD, Scanner
+from cython.cimports.streamnb.engine.scanner import IDEOGRAPH, PUNCTUATION, WORD, Scanner
 
-# A long text says most of what it has to say near its ends, so the dearer features stop early.
-TAIL_CHARACTERS = cython.declare(cython.int, 768)  # and twice as many at the head
-ENOUGH_WORDS = cython.declare(cython.int, 64)  # distinct ones
+# Every word counts. The other features repeat the words, and on a long text do not pay for their time.
 PAIRED_HEAD = cython.declare(cython.int, 96)
 PAIRED_TAIL = cython.declare(cython.int, 64)
 # Pieces make up for having few words, so a text has fewer of them the longer it is.
@@ -30,7 +28,8 @@ class TextFeatures:
 
     def add(self, text: str, bag: Bag) -> cython.int:
         """Adds the features under the bag's open field, and closes it."""
-        self.add_words(text, bag)
+        bag.group = WORDS
+        self.scanner.count(text, bag)
         size, field = self.scanner.size, bag.prefix_key
         if size:
             seed = extend_key(field, MARK + PAIRS)
@@ -42,18 +41,6 @@ class TextFeatures:
             self.add_pieces(bag, extend_key(field, MARK + PIECES))
             self.add_shapes(bag, extend_key(field, MARK + SHAPES))
         return bag.close_field()
-
-    def add_words(self, text: str, bag: Bag) -> cython.int:
-        """Reads a long text's two ends, and further in for as long as they are mostly padding."""
-        bag.group = WORDS
-        tail: cython.Py_ssize_t = TAIL_CHARACTERS
-        while len(text) > 3 * tail:
-            size = bag.size
-            self.scanner.count(text[: 2 * tail] + " " + text[len(text) - tail :], bag)
-            if bag.size - size >= ENOUGH_WORDS:
-                return 0
-            tail *= 4
-        return self.scanner.count(text, bag)
 
     def length(self) -> cython.int:
         """Of the tokens, with a space after each."""
@@ -77,21 +64,27 @@ class TextFeatures:
         return 0
 
     def add_pieces(self, bag: Bag, seed: cython.ulonglong) -> cython.int:
-        """Each run of four characters in a word and the spaces around it, with every digit as 0."""
+        """Each run of four characters in a word and the spaces around it, with every digit as 0. In a script
+        without spaces, each run of three. A window holds its run as 16 bits a character."""
         bag.group = PIECES
         allowance: cython.int = max(PIECES_AND_CHARACTERS - self.length(), FEWEST_PIECES)
+        tokens_window: cython.ulonglong = 0
         for index in range(self.scanner.size):
             token = self.scanner.tokens[index]
-            if token.kind != WORD:
-                continue
             end = token.end if self.explaining else token.start
-            window: cython.ulonglong = ord(" ")
-            for place in range(token.start, min(token.end + 1, token.start + 2 + allowance)):
-                character = bag.characters[place]
-                window = window << 16 ^ (ord("0") if ord("0") <= character <= ord("9") else character)
-                if place >= token.start + 2:
-                    bag.add(extend_key(seed, window), 1.0, token.start, end)
-            allowance -= token.end - token.start - 1
+            initial: cython.uint = ord("0") if token.kind == WORD else bag.characters[token.start]
+            tokens_window = (tokens_window ^ initial) << 16
+            if token.kind == IDEOGRAPH:
+                bag.add(extend_key(seed, tokens_window), 1.0, token.start, end)
+                allowance -= 1
+            elif token.kind == WORD and token.end - token.start > 2:
+                window: cython.ulonglong = ord(" ")
+                for place in range(token.start, min(token.end + 1, token.start + 2 + allowance)):
+                    character = bag.characters[place]
+                    window = window << 16 ^ (ord("0") if ord("0") <= character <= ord("9") else character)
+                    if place >= token.start + 2:
+                        bag.add(extend_key(seed, window), 1.0, token.start, end)
+                allowance -= token.end - token.start - 1
             if allowance <= 0:
                 break
         return 0

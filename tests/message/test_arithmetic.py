@@ -36,7 +36,7 @@ def features_of(message):
         return {"categories": flags, "bands": {(name, int(16 * m), e) for name, (m, e) in split.items()}}
     written = re.findall(r"\w+|\S", message)
     tokens, shapes = [token.lower() for token in written], [shape_of(token) for token in written]
-    padded = [" " + re.sub(r"\d", "0", token) + " " for token in tokens if token.isalnum()]
+    padded = [" " + re.sub(r"\d", "0", token) + " " for token in tokens if len(token) > 2]
     pairs = zip(["start", *tokens], [*tokens, "end"], strict=True)
     return {
         "words": set(tokens),

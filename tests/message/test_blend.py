@@ -2,12 +2,10 @@
 
 import copy
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import streamnb
 from streamnb import MessageClassifier
 from streamnb.models import from_bytes
 from tests.message import protocols

@@ -139,11 +139,11 @@ def test_a_number_that_would_overflow_is_refused_and_changes_nothing(amount):
     assert model.to_bytes() == before
 
 
-def test_both_ends_of_a_long_text_are_read_and_it_adds_few_features():
-    middle = " ".join(f"w{index}" for index in range(100_000))
+def test_every_word_of_a_long_text_counts_and_little_else_is_stored():
+    rest = " ".join(f"w{index}" for index in range(50_000))
     model = trained([("prize", "spam"), ("lunch", "ham")])
-    assert model.predict([f"prize {middle}", f"{middle} prize"]).tolist() == ["spam", "spam"]
-    assert trained([(middle, "ham")]).n_features < 2000
+    assert model.predict([f"prize {rest}", f"{rest} prize {rest}", f"{rest} prize"]).tolist() == ["spam"] * 3
+    assert trained([(rest, "ham")]).n_features < 50_300
 
 
 @pytest.mark.parametrize("padding", [" ", "\u200c\u00a0", "=", "&nbsp;"])
