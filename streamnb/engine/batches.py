@@ -3,63 +3,21 @@
 Results are flat arrays: a run of scores for each row, in the order of the sorted labels.
 """
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import cython
-import numpy as np
-from cython.cimports.streamnb.engine.bag import Bag
+from cython.cimports.streamnb.engine.columns import Columns
 from cython.cimports.streamnb.engine.kernel import Kernel, normalise
 from cython.cimports.streamnb.engine.lessons import Lessons
 from cython.cimports.streamnb.engine.matrix import Block
 
-from streamnb.engine.arrays import Array
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 
-SCORES, LOG_PROBABILITIES, PROBABILITIES = 0, 1, 2  # the outputs
+SCORES, LOG_PROBABILITIES, PROBABILITIES = RAW, LOGS, SHARES  # the outputs, for Python callers
 # No text this short can pass the size limit, even once normalised.
 SHORT_TEXT = cython.declare(cython.Py_ssize_t, MAX_MESSAGE_BYTES // 18)
-
-
-class Columns:
-    """The features that a matrix's columns stand for, and what has been worked out for them."""
-
-    def __init__(self, kernel: Kernel, names: Sequence[Any], record: dict[Any, Any] | None = None) -> None:
-        """The features are `names`, or else those of a message, `record`."""
-        self.names = names
-        self.bag = Bag()
-        self.pinned_at = self.tabulated_at = -1
-        if record is None:
-            for name in names:
-                self.bag.add_name(name, 1.0)
-            if self.bag.size < len(names):
-                raise BadMessage("two columns have the same name")
-        else:
-            kernel.changed()
-            kernel.walk(record, True)
-            for index in range(kernel.bag.size):
-                self.bag.add_copy(kernel.bag, index, 1.0)
-
-    def pin(self, kernel: Kernel) -> None:
-        """Every column counts in the vocabulary, as in scikit-learn, unless `max_features` leaves no room."""
-        if self.pinned_at != kernel.numbering and not 0 < kernel.max_features < self.bag.size:
-            kernel.vocabulary.reserve(self.bag.size - np.count_nonzero(self.rows(kernel) >= 0), 0)
-            kernel.admit(self.bag)
-            for index in range(self.bag.size):
-                kernel.vocabulary.pin(self.bag.entries[index].row)
-            self.pinned_at = kernel.numbering
-            kernel.changed()
-
-    def rows(self, kernel: Kernel) -> Array:
-        """Each column's row in the vocabulary, or -1."""
-        if self.pinned_at != kernel.numbering:
-            kernel.vocabulary.look_up(self.bag)
-        rows = np.empty(self.bag.size, np.intc)
-        view: cython.int[::1] = rows
-        for index in range(self.bag.size):
-            view[index] = self.bag.entries[index].row
-        return rows
 
 
 def finish(
@@ -70,8 +28,8 @@ def finish(
     output: cython.int,
 ) -> cython.int:
     """Turns these rows of scores into the output that was asked for."""
-    for row in range(first, first + rows if output else 0):
-        normalise(scores, row * classes, classes, output == 1)
+    for row in range(first, first + rows if output != RAW else 0):
+        normalise(scores, row * classes, classes, output == LOGS)
     return 0
 
 
@@ -154,24 +112,21 @@ def learn_block(kernel: Kernel, columns: Columns, lessons: Lessons, block: Block
 def score_block(
     kernel: Kernel, columns: Columns, results: cython.double[::1], output: cython.int, block: Block
 ) -> None:
+    low, high = kernel.value_range(False)
+    block.check_values(low, high, columns.names)
     for row in range(block.size):
         read_row(kernel, block, row, columns)
         write_result(kernel, results, block.first + row, output)
 
 
-def begin_matrix(kernel: Kernel, matrix: Any, columns: Columns, lessons: Lessons) -> bool:
-    """Checks the matrix, then readies the kernel for it. Returns whether no value is missing."""
+def learn_rows(kernel: Kernel, matrix: Any, columns: Columns, lessons: Lessons) -> None:
+    begin_matrix(kernel, matrix, columns, lessons)
+    matrix.each_block(partial(learn_block, kernel, columns, lessons))
+
+
+def begin_matrix(kernel: Kernel, matrix: Any, columns: Columns, lessons: Lessons) -> None:
+    """Checks the matrix, then readies the kernel for it."""
     low, high = kernel.value_range(True)
-    complete = all(matrix.each_block(lambda block: block.check_values(low, high, columns.names), 0.5))
+    matrix.each_block(lambda block: block.check_values(low, high, columns.names), 0.5)
     lessons.begin()
     columns.pin(kernel)
-    return complete
-
-
-def can_learn_at_once(kernel: Kernel, columns: Columns) -> bool:
-    """Forgetting and eviction act between messages."""
-    return (
-        kernel.growth == 1
-        and columns.pinned_at == kernel.numbering
-        and not (0 < kernel.max_features < kernel.vocabulary.size)
-    )

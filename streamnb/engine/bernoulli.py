@@ -24,7 +24,6 @@ LARGEST_NUMBER = cython.declare(cython.double, MAX_NUMBER)
 class BernoulliKernel(CountKernel):
     """A missing value is neither present nor absent. Such gaps are counted in a table of their own."""
 
-    threshold: cython.double
     gaps: Bag
     gap_names: Vocabulary
     gap_table: CountTable
@@ -38,6 +37,7 @@ class BernoulliKernel(CountKernel):
 
     def configure(self) -> None:
         CountKernel.configure(self)
+        self.marks_presence = True
         threshold = self.settings["binarize"]
         self.threshold = 0 if threshold is None else settings.number("binarize", threshold, 0, MAX_NUMBER)
 
@@ -72,9 +72,6 @@ class BernoulliKernel(CountKernel):
     @cython.exceptval(-1)
     def take_column(self, columns: Bag, index: cython.int, value: float) -> cython.int:
         return 0 if value <= self.threshold else self.bag.add_copy(columns, index, value)
-
-    def counts_in(self, block: Any) -> Array | None:
-        return None if block.repeats_a_column() else (block.array > self.threshold).astype(float)
 
     @cython.cfunc
     @cython.exceptval(-1)

@@ -10,6 +10,8 @@ cdef class CountKernel(Kernel):
     cdef Scanner scanner
     cdef Products products
     cdef readonly double alpha
+    cdef bint marks_presence  # whether a value counts as 1 if it is above `threshold`, and else as 0
+    cdef double threshold
 
     cdef int track(self, int code, int sign) except? -1
     cdef int weigh(self, int row) except? -1

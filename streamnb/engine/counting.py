@@ -68,10 +68,6 @@ class CountKernel(Kernel):
     def take_column(self, columns: Bag, index: cython.int, value: float) -> cython.int:
         return Kernel.take_column(self, columns, index, value) if value != 0 else 0
 
-    def counts_in(self, block: Any) -> Array | None:
-        """The count that each of the block's values stands for, or None if it must be read a row at a time."""
-        return block.array
-
     def finish_encoding(self) -> cython.int:
         self.vocabulary.look_up(self.bag)
         return self.table.fetch(self.bag)

@@ -13,3 +13,6 @@ cdef class GaussianKernel(Kernel):
     cdef int count(self, int code, double amount) except? -1
     cdef int discount(self, int code, double amount, bint strict) except? -1
     cdef int add_evidence(self, int first, int last) except? -1
+
+
+cdef Moments smoothed(Moments cell, Moments pooled, double smoothing) noexcept

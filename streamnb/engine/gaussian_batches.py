@@ -6,30 +6,38 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import M_PI, log
-from cython.cimports.streamnb.engine.batches import Columns, finish
-from cython.cimports.streamnb.engine.gaussian import GaussianKernel
+from cython.cimports.streamnb.engine.columns import Columns
+from cython.cimports.streamnb.engine.gaussian import GaussianKernel, smoothed
+from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.lessons import Lessons
 from cython.cimports.streamnb.engine.matrix import Block
-from cython.cimports.streamnb.engine.welford import Moments
+from cython.cimports.streamnb.engine.scorer import Scorer
+from cython.cimports.streamnb.engine.welford import Moments, WelfordColumns
 
+from streamnb.engine import scorer
 from streamnb.engine.arrays import Array
-from streamnb.engine.batches import begin_matrix, can_learn_at_once, learn_block, score_block
+from streamnb.engine.batches import begin_matrix, learn_rows
+from streamnb.engine.matrix import in_threads
+from streamnb.engine.welford import MOMENTS
 
 NEEDS_DENSE = True  # a zero is a measurement like any other
 
 
 def learn_matrix(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons: Lessons) -> None:
-    begin_matrix(kernel, matrix, columns, lessons)
-    if can_learn_at_once(kernel, columns):
+    if not columns.allow_learning_at_once(kernel):
+        learn_rows(kernel, matrix, columns, lessons)
+    elif (moments := learned_aside(kernel, matrix, columns, lessons)) is not None:
+        lessons.begin()
+        columns.pin(kernel)
+        lessons.weigh_classes()
+        kernel.table.moments()[columns.rows(kernel)] = moments
+    else:
+        begin_matrix(kernel, matrix, columns, lessons)
         lessons.weigh_classes()
         matrix.each_block(partial(add_block, kernel, columns.rows(kernel), lessons))
-    else:
-        matrix.each_block(partial(learn_block, kernel, columns, lessons))
 
 
-def add_block(
-    kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Lessons, block: Block
-) -> None:
+def add_block(kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Lessons, block: Block) -> None:
     with cython.nogil:
         for row in range(block.size):
             if weight := lessons.weight(block.first + row):
@@ -37,53 +45,96 @@ def add_block(
                 kernel.table.add_row(block.values, row * block.width, rows, code, weight * kernel.scale)
 
 
+def learned_aside(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons: Lessons) -> Any:
+    """The columns' moments after a large matrix, in one pass: a missing or huge value shows in the result.
+
+    None in that case, for a small matrix, or where earlier missing values have left the columns' weights unequal.
+    """
+    classes = lessons.known + len(lessons.new_labels)
+    if matrix.size < 8 * classes or matrix.stored < 20_000 or (lessons.weighted and np.min(lessons.weights) < 1e-9):
+        return None
+    rows = columns.rows(kernel)
+    before = np.zeros((matrix.width, classes), MOMENTS)
+    before[rows >= 0, : lessons.known] = kernel.table.moments()[rows[rows >= 0]]
+    if np.any(before["weight"] != before["weight"][0]):
+        return None
+
+    def learn_columns(share: slice) -> Array:
+        copy = WelfordColumns(before[share])
+        matrix.some_columns(share).each_block(partial(add_block_aside, copy, lessons, kernel.scale))
+        return copy.moments()
+
+    # Threads share out the columns, as the rows must be learned in order. Narrow rows are not worth splitting.
+    after = np.concatenate(in_threads(learn_columns, matrix.width, matrix.stored * (matrix.width >= 64)))
+    return after if np.all(np.abs(after["mean"]) < 1e100) and np.all(after["variance"] < 1e200) else None
+
+
+def add_block_aside(copy: WelfordColumns, lessons: Lessons, scale: float, block: Block) -> None:
+    with cython.nogil:
+        for row in range(block.size):
+            code, weight = lessons.codes[block.first + row], lessons.weight(block.first + row)
+            copy.add_row(block.values, row * block.width, code, weight * scale)
+
+
 @cython.final
 @cython.cclass
-class Densities:
+class Densities(Scorer):
     """Each class's log density over the columns, as baseline - sum of precision * (value - mean) ** 2."""
 
     means: cython.double[:, ::1]
     precisions: cython.double[:, ::1]
-    baseline: cython.double[::1]
 
-    def __init__(self, kernel: GaussianKernel, columns: Columns) -> None:
-        moments: Moments[:, ::1] = kernel.distributions(columns.rows(kernel))
-        self.means = np.zeros((moments.shape[1], moments.shape[0]))
-        self.precisions = np.zeros((moments.shape[1], moments.shape[0]))
-        self.baseline = np.empty(moments.shape[1])
-        kernel.scored = False
-        kernel.write_baseline()
-        for rank in range(moments.shape[1]):
-            code = kernel.classes.order[rank]
-            self.baseline[rank] = kernel.scores[code]
-            for column in range(moments.shape[0]):
-                if moments[column, code].weight:
-                    self.means[rank, column] = moments[column, code].mean
-                    self.precisions[rank, column] = 0.5 / moments[column, code].variance
-                    self.baseline[rank] -= log(2 * M_PI * moments[column, code].variance) / 2
+    def __init__(self, width: int, classes: int) -> None:
+        Scorer.__init__(self, width, classes)
+        self.means, self.precisions = np.empty((2, classes, width))
 
-    def score(self, scores: cython.double[::1], output: cython.int, block: Block) -> Any:
-        """Returns the block if it must be scored a row at a time: a value is missing, or far out."""
-        classes, width = self.means.shape[0], self.means.shape[1]
-        plain: cython.bint = True
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def tabulate(self, kernel: Kernel, columns: Columns) -> cython.int:
+        gaussian: GaussianKernel = kernel
+        if columns.pinned_at != kernel.numbering:
+            kernel.vocabulary.look_up(columns.bag)
+        for column in range(columns.bag.size):
+            row = columns.bag.entries[column].row
+            pooled: Moments = gaussian.table.spread(row) if row >= 0 else Moments(0, 0, 0)
+            for rank in range(kernel.classes.size):
+                self.means[rank, column], self.precisions[rank, column] = 0.0, 0.0
+                if pooled.weight:
+                    moments = smoothed(gaussian.table.cells[row, kernel.classes.order[rank]], pooled, gaussian.smoothing)
+                    self.means[rank, column], self.precisions[rank, column] = moments.mean, 0.5 / moments.variance
+                    self.baseline[rank] -= log(2 * M_PI * moments.variance) / 2
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def write_scores(self, kernel: Kernel, block: Block, scores: cython.double[::1]) -> cython.bint:
+        if block.size == 1:
+            return self.write_densities(block, scores)
         with cython.nogil:
-            for row in range(block.size):
-                start = row * width
-                for rank in range(classes):
-                    # Four sums, which the compiler packs into vectors.
-                    a, b, c, d = 0.0, 0.0, 0.0, 0.0
-                    for column in range(0, width - 3, 4):
-                        a += self.penalty(rank, column, block.values[start + column])
-                        b += self.penalty(rank, column + 1, block.values[start + column + 1])
-                        c += self.penalty(rank, column + 2, block.values[start + column + 2])
-                        d += self.penalty(rank, column + 3, block.values[start + column + 3])
-                    for column in range(width - width % 4, width):
-                        a += self.penalty(rank, column, block.values[start + column])
-                    total = (a + c) + (b + d)
-                    plain &= total < 1e280
-                    scores[(block.first + row) * classes + rank] = self.baseline[rank] - total
-            finish(scores, block.first, block.size, classes, output)
-        return None if plain else block
+            return self.write_densities(block, scores)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def write_densities(self, block: Block, scores: cython.double[::1]) -> cython.bint:
+        classes, width = self.means.shape[0], self.means.shape[1]
+        finite: cython.bint = True
+        for row in range(block.size):
+            start = row * width
+            for rank in range(classes):
+                # Four sums, which the compiler packs into vectors.
+                a, b, c, d = 0.0, 0.0, 0.0, 0.0
+                for column in range(0, width - 3, 4):
+                    a += self.penalty(rank, column, block.values[start + column])
+                    b += self.penalty(rank, column + 1, block.values[start + column + 1])
+                    c += self.penalty(rank, column + 2, block.values[start + column + 2])
+                    d += self.penalty(rank, column + 3, block.values[start + column + 3])
+                for column in range(width - width % 4, width):
+                    a += self.penalty(rank, column, block.values[start + column])
+                total = (a + c) + (b + d)
+                finite &= total < 1e200
+                scores[(block.first + row) * classes + rank] = self.baseline[rank] - total
+        return finite
 
     @cython.cfunc
     @cython.inline
@@ -95,14 +146,4 @@ class Densities:
 
 
 def score_matrix(kernel: GaussianKernel, matrix: Any, columns: Columns, results: Array, output: int) -> None:
-    if columns.tabulated_at != kernel.version:
-        columns.tabulated, columns.tabulated_at = Densities(kernel, columns), kernel.version
-    low, high = kernel.value_range(False)
-
-    def at_once(block: Block) -> Any:
-        complete = block.check_values(low, high, columns.names)
-        return columns.tabulated.score(results, output, block) if complete else block
-
-    for block in matrix.each_block(at_once, 1 + kernel.classes.size):
-        if block is not None:
-            score_block(kernel, columns, results, output, block)
+    scorer.score_matrix(kernel, matrix, columns, results, output, Densities)

@@ -15,7 +15,7 @@ cdef class Kernel(Walker):
     cdef public long long labels_learned
     cdef public bint approximate
     cdef public object column_names
-    cdef public object columns
+    cdef public object columns, row_columns
     cdef readonly long long version, numbering
     cdef double[::1] scores
     cdef double[::1] probabilities

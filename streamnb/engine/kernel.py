@@ -67,7 +67,8 @@ class Kernel(Walker):
         self.labels_learned = self.version = self.numbering = 0
         self.approximate = False  # whether forgetting or eviction has made exact unlearning impossible
         self.column_names: int | list[Any] | None = None  # the width of its arrays, or its frames' names
-        self.columns: Any = None
+        self.columns: Any = None  # of the last matrix
+        self.row_columns: Any = None  # the same, if that was one bare row to predict
         self.remembered: list[Any] = []
         self.remembers_records = type(self).__name__ != "MessageKernel"
         self.scores = np.zeros(2)

@@ -1,5 +1,7 @@
 """A dense or CSR matrix of any dtype and layout, read as blocks of rows that fit in the cache."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +12,7 @@ import numpy as np
 from streamnb.engine.names import quoted
 from streamnb.errors import BadMessage
 
-BLOCK_VALUES = 1 << 17
+BLOCK_VALUES = 1 << 16
 WORK_PER_THREAD = 1 << 20
 
 
@@ -19,6 +21,7 @@ class Block:
 
     def __init__(self, source: Any, first: cython.Py_ssize_t, last: cython.Py_ssize_t, densify: bool) -> None:
         self.first, self.size, self.width = first, last - first, source.shape[1]
+        self.has_marks = False
         self.dense = densify or isinstance(source, np.ndarray)
         if self.dense:
             rows = source[first:last]
@@ -67,10 +70,25 @@ class Block:
                 )
         return complete
 
+    def read_as_counts(self, presence: cython.bint, threshold: float) -> cython.bint:
+        """Sets `counts`: the values, or for `presence` 1 above the threshold and else 0 (NaN if not finite).
+
+        Returns False if that cannot be told a value at a time.
+        """
+        if not presence:
+            self.counts = self.values
+            return True
+        if not self.has_marks:
+            self.marks, self.has_marks = np.empty(self.values.shape[0]), True
+        for place in range(self.values.shape[0]):
+            self.marks[place] = (1.0 if self.values[place] > threshold else 0.0) + 0.0 * self.values[place]
+        self.counts = self.marks
+        return self.dense or not self.repeats_a_column()
+
     def repeats_a_column(self) -> bool:
         """Whether a sparse row holds two values for one column."""
         unsorted: cython.int = 0
-        for row in range(0 if self.dense else self.size):
+        for row in range(self.size):
             for place in range(self.starts[row] + 1, self.starts[row + 1]):
                 unsorted |= self.indices[place] <= self.indices[place - 1]
         if not unsorted:
@@ -110,16 +128,24 @@ class Matrix:
         if self.only_block is not None:
             return [job(self.only_block)]
 
-        def run(spans: list[tuple[int, int]]) -> list[Any]:
-            return [job(Block(self.source, first, last, self.densify)) for first, last in spans]
+        def run(share: slice) -> list[Any]:
+            return [job(Block(self.source, first, last, self.densify)) for first, last in self.spans[share]]
 
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = min(cores, len(self.spans), int(self.stored * work_per_value) // WORK_PER_THREAD)
-        if threads < 2:
-            return run(self.spans)
-        from concurrent.futures import ThreadPoolExecutor
+        return [result for results in in_threads(run, len(self.spans), self.stored * work_per_value) for result in results]
 
-        bounds = [len(self.spans) * thread // threads for thread in range(threads + 1)]
-        with ThreadPoolExecutor(threads - 1) as pool:
-            others = [pool.submit(run, self.spans[bounds[i] : bounds[i + 1]]) for i in range(1, threads)]
-            return run(self.spans[: bounds[1]]) + [result for other in others for result in other.result()]
+    def some_columns(self, share: slice) -> Matrix:
+        return Matrix(self.source[:, share], self.densify) if share != slice(0, self.width) else self
+
+
+def in_threads(job: Callable[[slice], Any], items: int, work: float) -> list[Any]:
+    """The job's result for each share of the items: one share, unless there is work enough for more cores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = min(cores, items, int(work) // WORK_PER_THREAD)
+    if threads < 2:
+        return [job(slice(0, items))]
+    from concurrent.futures import ThreadPoolExecutor
+
+    shares = [slice(items * thread // threads, items * (thread + 1) // threads) for thread in range(threads)]
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(job, shares[1:])
+        return [job(shares[0]), *others]

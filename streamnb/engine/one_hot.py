@@ -7,7 +7,7 @@ import cython
 import numpy as np
 
 from streamnb.engine.arrays import Array
-from streamnb.engine.batches import Columns
+from streamnb.engine.columns import Columns
 from streamnb.engine.matrix import Matrix
 
 MOST_CODES = cython.declare(cython.int, 1 << 16)  # a larger number is an identifier, and is one category

@@ -98,7 +98,7 @@ def absorb(kernel: Any, state: State, renamed: Mapping[Any, Any]) -> None:
     classes.declared.update(set(classes.labels) & {renamed.get(label, label) for label in state["declared"]})
     kernel.labels_learned += state["labels_learned"]
     kernel.approximate |= state["approximate"]
-    kernel.column_names = column_names
+    kernel.column_names, kernel.row_columns = column_names, None
     kernel.copy_fields(state["fields"], state["bare_field"])
     kernel.changed()
 

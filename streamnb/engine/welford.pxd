@@ -27,3 +27,11 @@ cdef class WelfordTable:
 
 
 cdef bint varies(Moments moments) noexcept nogil
+
+
+@cython.final
+cdef class WelfordColumns:
+    cdef double[::1] weights
+    cdef double[:, ::1] means, variances
+
+    cdef int add_row(self, const double[::1] values, Py_ssize_t start, int owner, double amount) except -1 nogil

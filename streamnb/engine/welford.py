@@ -163,3 +163,29 @@ class WelfordTable:
     @property
     def nbytes(self) -> int:
         return bytes_in(self.cells)
+
+
+class WelfordColumns:
+    """A copy of some rows of a table, by class and column, in which a class's columns share one weight.
+
+    One division then serves a whole row of values, and the loop over them vectorises.
+    """
+
+    def __init__(self, moments: Array) -> None:
+        """`moments` is by column and class."""
+        self.weights = moments["weight"][0].copy()
+        self.means, self.variances = moments["mean"].T.copy(), moments["variance"].T.copy()
+
+    def add_row(self, values: cython.const[cython.double][::1], start: cython.Py_ssize_t, owner: cython.int, amount: float) -> cython.int:
+        weight = self.weights[owner]
+        for column in range(self.means.shape[1]):
+            before = Moments(weight, self.means[owner, column], self.variances[owner, column])
+            after = joined(before, amount, values[start + column], 0)
+            self.means[owner, column], self.variances[owner, column] = after.mean, after.variance
+        self.weights[owner] = weight + amount
+        return 0
+
+    def moments(self) -> Array:
+        moments = np.empty((self.means.shape[1], self.means.shape[0]), MOMENTS)
+        moments["weight"], moments["mean"], moments["variance"] = self.weights, self.means.T, self.variances.T
+        return moments

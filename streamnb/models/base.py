@@ -12,6 +12,7 @@ from streamnb.engine import batches, state
 from streamnb.engine.batches import LOG_PROBABILITIES, PROBABILITIES, SCORES
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.names import NOT_A_STRING
+from streamnb.engine.scorer import score_row
 from streamnb.errors import BadMessage, NotFitted
 from streamnb.models.inputs import Table, as_batch, as_labels, as_weights, size_of
 from streamnb.models.online import OnlineModel
@@ -86,11 +87,14 @@ class Model(OnlineModel):
             return
         names = self._column_names(kernel, batch)
         self._learn_table(kernel, batch, names, lessons)
-        if names != kernel.column_names:
-            learned = len(names) if isinstance(names, range) else list(names)
+        learned: Any = len(names) if isinstance(names, range) else names
+        if learned != kernel.column_names:
             kernel.column_names = state.joined_columns(kernel.column_names, learned)
+            kernel.row_columns = None
 
     def _predict(self, X: Any, output: int) -> np.ndarray:
+        if (ready := score_row(self._kernel, X, output)) is not None:
+            return ready
         kernel = self._fitted_kernel()
         batch = as_batch(X)
         with kernel.lock:

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.batches import Columns
+from streamnb.engine.columns import Columns
 from streamnb.engine.categorical import CategoricalKernel
 from streamnb.engine.matrix import Matrix
 from streamnb.engine.one_hot import OneHot

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from streamnb.engine.batches import Columns
+from streamnb.engine.columns import Columns
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.matrix import Matrix
 from streamnb.errors import BadMessageType
@@ -42,7 +42,11 @@ class NumericModel(Model):
         if (prepared := self._as_matrix(kernel, table, names, False)) is None:
             super()._score_table(kernel, table, names, results, output)
         else:
-            self._matrices.score_matrix(kernel, *prepared, results, output)
+            matrix, columns = prepared
+            self._matrices.score_matrix(kernel, matrix, columns, results, output)
+            if matrix.size == 1 and table.names is None and columns.scorer and matrix.source is table.values and isinstance(table.values, np.ndarray):
+                columns.scorer.expect_rows_like(table.values)
+                kernel.row_columns = columns
 
 
 def numbers_in(values: np.ndarray) -> np.ndarray | None:

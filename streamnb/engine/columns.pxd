@@ -1,0 +1,11 @@
+cimport cython
+
+from streamnb.engine.bag cimport Bag
+
+
+@cython.final
+cdef class Columns:
+    cdef readonly object names
+    cdef Bag bag
+    cdef long long pinned_at
+    cdef public object scorer

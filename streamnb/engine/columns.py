@@ -1,0 +1,57 @@
+"""The features that a matrix's columns stand for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.streamnb.engine.bag import Bag
+from cython.cimports.streamnb.engine.kernel import Kernel
+
+from streamnb.engine.arrays import Array
+from streamnb.errors import BadMessage
+
+
+class Columns:
+    def __init__(self, kernel: Kernel, names: Sequence[Any], record: dict[Any, Any] | None = None) -> None:
+        """The features are `names`, or else those of a message, `record`."""
+        self.names = names
+        self.bag = Bag()
+        self.pinned_at = -1
+        self.scorer: Any = None
+        if record is None:
+            self.bag.reserve(len(names))
+            for name in names:
+                self.bag.add_name(name, 1.0)
+            if self.bag.size < len(names):
+                raise BadMessage("two columns have the same name")
+        else:
+            kernel.changed()
+            kernel.walk(record, True)
+            for index in range(kernel.bag.size):
+                self.bag.add_copy(kernel.bag, index, 1.0)
+
+    def pin(self, kernel: Kernel) -> None:
+        """Every column counts in the vocabulary, as in scikit-learn, unless `max_features` leaves no room."""
+        if self.pinned_at != kernel.numbering and not 0 < kernel.max_features < self.bag.size:
+            kernel.vocabulary.reserve(self.bag.size - np.count_nonzero(self.rows(kernel) >= 0), 0)
+            kernel.admit(self.bag)
+            for index in range(self.bag.size):
+                kernel.vocabulary.pin(self.bag.entries[index].row)
+            self.pinned_at = kernel.numbering
+            kernel.changed()
+
+    def rows(self, kernel: Kernel) -> Array:
+        """Each column's row in the vocabulary, or -1."""
+        if self.pinned_at != kernel.numbering:
+            kernel.vocabulary.look_up(self.bag)
+        rows = np.empty(self.bag.size, np.intc)
+        view: cython.int[::1] = rows
+        for index in range(self.bag.size):
+            view[index] = self.bag.entries[index].row
+        return rows
+
+    def allow_learning_at_once(self, kernel: Kernel) -> bool:
+        """Forgetting and eviction act between messages, so they need a matrix to be learned row by row."""
+        unknown = 0 if self.pinned_at == kernel.numbering else self.bag.size
+        return kernel.growth == 1 and not 0 < kernel.max_features < kernel.vocabulary.size + unknown
