@@ -51,7 +51,7 @@ def command(files: tuple[Path, ...], model_path: Path, fields: tuple | None, **o
     model.save(model_path)
     for warning in label_warnings(model.labels, before + learned):
         console.say(f"Warning: {warning}")
-    summary = f"Learned {counted(learned, 'message')} in {time.perf_counter() - start:.1f} s."
+    summary = f"Learned {counted(learned, 'message')} in {time.perf_counter() - start:.2f} s."
     contents = f"{counted(len(model.labels), 'class', 'classes')} from {counted(before + learned, 'label')}"
     click.echo(console.printable(f"{summary}{skipped(messages)} {model_path} has {contents}."))
 

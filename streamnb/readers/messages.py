@@ -13,7 +13,7 @@ import cython
 
 from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
-from streamnb.readers.request import BadFile, Request, rows_at_once
+from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.readers.survey import pass_over_unknown, survey
 from streamnb.records import Selector
@@ -116,7 +116,7 @@ class Messages:
         count: cython.Py_ssize_t = 0
         is_suitable = False
         for first in rows:
-            chunk = [first, *itertools.islice(rows, rows_at_once(_width(first[1])) - 1)]
+            chunk = [first, *itertools.islice(rows, rows_at_once(bulk(first[1])) - 1)]
             self.rows += len(chunk)
             good = [row for row in chunk if type(row[1]) is dict]
             if not is_suitable:
@@ -161,12 +161,6 @@ class Messages:
         if not fields:
             raise BadFile(f"it has no field that can be used. Its fields are: {listing(names, most=50)}.")
         raise dataclasses.replace(self._request, fields=fields, labelled=False).lacking(names)
-
-
-def _width(value: Any) -> int:
-    if isinstance(value, dict):
-        return sum(map(_width, value.values()))
-    return len(value) if isinstance(value, list) else 1
 
 
 def _succeeds(read: Callable[[dict], Any], record: dict) -> bool:

@@ -70,9 +70,16 @@ class Request:
         return BadFile(f"{problem}. Its fields are: {listing(names, most=50) or 'none'}. {remedy}.")
 
 
-def rows_at_once(width: int) -> int:
-    """How many rows to sample, or to hold: fewer where they are wide."""
-    return max(25, min(SAMPLE_ROWS, 100_000 // max(width, 1)))
+def bulk(value: object) -> int:
+    """About how many short cells' worth of memory a row, record or value takes."""
+    if isinstance(value, dict | list):
+        return sum(map(bulk, value.values() if isinstance(value, dict) else value))
+    return 1 + len(value) // 200 if isinstance(value, str) else 1
+
+
+def rows_at_once(bulk_of_one: int) -> int:
+    """How many rows to sample, or to hold: fewer where they are wide or long."""
+    return max(25, min(SAMPLE_ROWS, 100_000 // max(bulk_of_one, 1)))
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -11,7 +11,7 @@ from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS
 from streamnb.readers import cells
 from streamnb.readers.header import find_header, is_blank, names_in
-from streamnb.readers.request import BadFile, Request, rows_at_once
+from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
@@ -163,11 +163,11 @@ def _distinct(names: list[str], request: Request) -> list[str]:
 
 def read(source: Source, request: Request, rows: Iterator[tuple], separator: str | None = None) -> Any:
     """Rows come numbered; each is a list of cells, or the reason why it is not."""
-    opening, width = [], 0
+    opening, size = [], 0
     for numbered in rows:
         opening.append(numbered)
-        width = max(width, len(numbered[1]) if isinstance(numbered[1], list) else 0)
-        if len(opening) >= rows_at_once(width):
+        size += bulk(numbered[1])
+        if len(opening) >= rows_at_once(size // len(opening)):
             break
     sample = [row if isinstance(row, list) else [] for _, row in opening]
     header = find_header(sample, request)
