@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import cython
 import msgspec
 
 from streamnb.records import Selector, value_at
@@ -29,10 +30,18 @@ class OutputOptions:
     explain: int = 0
 
 
+@cython.cclass
 class Answerer:
+    selector: Any
+    model: Any
+    min_confidence: cython.double
+    keep: tuple
+    explain: cython.Py_ssize_t
+
     def __init__(self, selector: Selector, options: OutputOptions) -> None:
         self.selector, self.model = selector, selector.model
-        self.min_confidence, self.keep, self.explain = options.min_confidence, options.keep, options.explain
+        self.min_confidence, self.explain = options.min_confidence, options.explain
+        self.keep = tuple(options.keep or ())
 
     def predict(self, fields: dict, source: Any) -> Output:
         """The output for a decoded record. Nothing is learned."""

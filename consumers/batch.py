@@ -1,10 +1,11 @@
 """What a batch of records gives, and how it is fitted into Kafka's records."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import log
+from typing import Any
 
+import cython
 import msgspec
 
 from streamnb.consumers.formats import Lesson, Lessons
@@ -15,6 +16,7 @@ from streamnb.errors import BadMessage
 UNREADABLE, BAD_MESSAGE, BAD_LABEL = "unreadable", "bad_message", "bad_label"
 UNKNOWN_CLASS, TOO_LARGE, NOT_FOUND, NO_KEY = "unknown_class", "too_large", "message_not_found", "no_key"
 _LESSON_OVERHEAD = 80
+_FEW_FIELDS = 64
 
 
 class Refused(BadMessage):
@@ -52,63 +54,72 @@ class DeadLetter:
         return letter
 
 
-@dataclass
+@cython.cclass
 class Batch:
-    """`lessons` pairs each lesson, whose x is encoded already, with x itself."""
+    """Each list of names has an item for each event, to be counted once the batch is committed."""
 
-    outputs: defaultdict[Origin, list[Record]] = field(default_factory=lambda: defaultdict(list))
-    lessons: defaultdict[Origin, list[tuple[Lesson, dict]]] = field(default_factory=lambda: defaultdict(list))
-    dead_letters: list[DeadLetter] = field(default_factory=list)
-    records: int = 0
-    tombstones: int = 0
-    late_fields: int = 0
-    # One item for each event, to be counted once the batch is committed.
-    predictions: list[str] = field(default_factory=list)
-    abstentions: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    outcomes: list[str] = field(default_factory=list)
-    scored: int = 0
-    right: int = 0
-    loss: float = 0.0
+    outputs = cython.declare(object, visibility="readonly")
+    lessons = cython.declare(object, visibility="readonly")
+    dead_letters = cython.declare(list, visibility="readonly")
+    predictions = cython.declare(list, visibility="readonly")
+    abstentions = cython.declare(list, visibility="readonly")
+    labels = cython.declare(list, visibility="readonly")
+    outcomes = cython.declare(list, visibility="readonly")
+    records = cython.declare(cython.Py_ssize_t, visibility="public")
+    tombstones = cython.declare(cython.Py_ssize_t, visibility="public")
+    late_fields = cython.declare(cython.Py_ssize_t, visibility="public")
+    scored = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    right = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    loss = cython.declare(cython.double, visibility="readonly")
 
-    def score(self, label: str, prediction: str, probabilities: dict[str, float]) -> None:
+    def __init__(self) -> None:
+        self.outputs, self.lessons = defaultdict(list), defaultdict(list)  # by origin
+        self.dead_letters, self.predictions, self.abstentions, self.labels, self.outcomes = [], [], [], [], []
+
+    def score(self, label: Any, prediction: Any, probabilities: dict) -> None:
         """Judges a prediction. A label outside the top five is given the most that it can have had."""
         chance = probabilities.get(label)
         if chance is None:
-            chance = min([1 - sum(probabilities.values()), *probabilities.values()])
+            chance = min(1 - sum(probabilities.values()), min(probabilities.values(), default=0))
         self.scored += 1
         self.right += prediction == label
-        self.loss -= log(chance if chance > 1e-15 else 1e-15)
+        self.loss -= log(max(1e-15, min(1.0, chance)))
 
-    def lesson_records(self, roles: dict[str, str], limit: int) -> Iterator[Record]:
+    def lesson_records(self, roles: dict, limit: int) -> list[Record]:
+        records: list[Record] = []
+        room: cython.double = 0.8 * limit
         for origin, lessons in self.lessons.items():
-            start = size = 0
-            for end, (lesson, _) in enumerate(lessons, 1):
+            start, size = 0, 0
+            for end, lesson in enumerate(lessons, 1):
                 size += len(lesson.x) + _LESSON_OVERHEAD
-                if size > limit * 0.8 or end == len(lessons):
-                    yield from _halved_to_fit(origin, lessons[start:end], roles, limit)
+                if size > room or end == len(lessons):
+                    records += _halved_to_fit(origin, lessons[start:end], roles, limit)
                     start, size = end, 0
+        return records
 
 
-def lesson_record(origin: Origin, lessons: list[tuple[Lesson, dict]], roles: dict[str, str]) -> Record:
-    stored, messages = zip(*lessons, strict=True)
-    used = set().union(*messages)
-    record = Lessons(
-        topic=origin.topic,
-        topic_id=origin.topic_id,
-        partition=origin.number,
-        last=stored[-1].offset,
-        fields={path: role for path, role in roles.items() if path in used},
-        lessons=msgspec.Raw(msgspec.json.encode(stored)),
-    )
-    return Record(msgspec.json.encode(record))
+def lesson_record(origin: Origin, lessons: list[Lesson], roles: dict[str, str], limit: int) -> Record:
+    """Where the model has many fields, or room is short, only those that these lessons use are listed."""
+
+    def listing(fields: dict[str, str]) -> Record:
+        stored = Lessons(origin.topic, origin.topic_id, origin.number, last, fields, encoded)
+        return Record(msgspec.json.encode(stored))
+
+    encoded, last = msgspec.Raw(msgspec.json.encode(lessons)), lessons[len(lessons) - 1].offset
+    if len(roles) <= _FEW_FIELDS and (record := listing(roles)).size() <= limit:
+        return record
+    used = set().union(*[msgspec.json.decode(lesson.x) for lesson in lessons])
+    return listing({path: role for path, role in roles.items() if path in used})
 
 
-def _halved_to_fit(origin: Origin, lessons: list, roles: dict[str, str], limit: int) -> Iterator[Record]:
-    record = lesson_record(origin, lessons, roles)
-    if record.size() <= limit or len(lessons) == 1:
-        yield record
-    else:
-        half = len(lessons) // 2
-        yield from _halved_to_fit(origin, lessons[:half], roles, limit)
-        yield from _halved_to_fit(origin, lessons[half:], roles, limit)
+def _halved_to_fit(origin: Origin, lessons: list, roles: dict, limit: int) -> list[Record]:
+    record, half = lesson_record(origin, lessons, roles, limit), len(lessons) // 2
+    if record.size() <= limit or not half:
+        return [record]
+    first, second = lessons[:half], lessons[half:]
+    return _halved_to_fit(origin, first, roles, limit) + _halved_to_fit(origin, second, roles, limit)
+
+
+def check_size(kind: str, record: Record, limit: int) -> None:
+    if (size := record.size()) > limit:
+        raise Refused(TOO_LARGE, f"its {kind} would take {size:,} bytes, and the limit is {limit:,}")

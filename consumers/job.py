@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from streamnb.consumers.stage import StageOptions
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.topics import Plan
 
 BATCH_RECORDS = 10_000

@@ -15,7 +15,8 @@ from streamnb.consumers.batch import DeadLetter
 from streamnb.consumers.learner import Learner
 from streamnb.consumers.monitoring import Monitor
 from streamnb.consumers.record import STDIN, Record
-from streamnb.consumers.stage import Stage, StageOptions
+from streamnb.consumers.stage import Stage
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.window import Finder, Window
 from streamnb.limits import MAX_MESSAGE_BYTES
 

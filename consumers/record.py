@@ -31,6 +31,20 @@ class Record(msgspec.Struct, gc=False):
         return len(self.value or b"") + len(self.key or b"") + headers + 100
 
 
+class Source(msgspec.Struct, gc=False):
+    """An output's `source`, on Kafka."""
+
+    topic: str
+    partition: int
+    offset: int
+
+
+class Line(msgspec.Struct, gc=False):
+    """An output's `source`, on stdin."""
+
+    line: int
+
+
 class Origin:
     """A partition of one topic, told apart from that of an earlier topic of the same name."""
 

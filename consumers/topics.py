@@ -7,7 +7,7 @@ from streamnb.consumers.client import Client, Interrupted, KafkaRefusal, Topic
 from streamnb.consumers.formats import MAX_RECORD_BYTES
 from streamnb.consumers.host import Host
 from streamnb.consumers.record import Origin, Partition
-from streamnb.consumers.stage import Limits
+from streamnb.consumers.stage_options import Limits
 from streamnb.errors import BadSetting
 
 DAY = 24 * 3600.0

@@ -16,7 +16,7 @@ from streamnb.cli.options import new_model
 from streamnb.consumers.learner import Learner
 from streamnb.consumers.monitoring import Monitor
 from streamnb.consumers.pipe import Pipe
-from streamnb.consumers.stage import StageOptions
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.traffic import generate
 
 MESSAGES, WRITTEN_MESSAGES = 100_000, 5000

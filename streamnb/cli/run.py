@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import logging
 import os
 import re
@@ -28,7 +29,7 @@ from streamnb.consumers.host import Host
 from streamnb.consumers.job import BATCH_RECORDS, Job
 from streamnb.consumers.learner import Learner
 from streamnb.consumers.pipe import SAVE_SECONDS, Pipe
-from streamnb.consumers.stage import StageOptions
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.topics import Plan
 from streamnb.consumers.window import WINDOW
 from streamnb.consumers.worker import Worker
@@ -116,6 +117,8 @@ def command(
     known = tuple(label_text(name) or "" for name in classes or ())
     output = OutputOptions(min_confidence, keep, explain)
     options = StageOptions(label, id_field, fields, known, window, output, operations.decode)
+    # A batch is many small objects in no cycle. By default the collector would walk them again and again.
+    gc.set_threshold(200_000)
     host = Host(operations.monitor)
     host.stop_on_signals(force=operations.kafka is not None)
     if operations.kafka:

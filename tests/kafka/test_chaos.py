@@ -43,7 +43,7 @@ def assert_exactly_once(scene, records):
 
 def wait_for_progress(scene):
     """Returns while a backlog is being worked on, so that a fault meets a transaction."""
-    backlog = wait_for(scene.lag, "a backlog", 10) if scene.lag() != 0 else 0
+    [backlog] = wait_for(lambda: (lag := scene.lag()) is not None and [lag], "the broker")
     wait_for(lambda: (lag := scene.lag()) is not None and (lag < backlog or lag == 0), "a commit")
 
 

@@ -12,7 +12,7 @@ from streamnb.consumers import repair, worker
 from streamnb.consumers.client import Interrupted
 from streamnb.consumers.group import Group
 from streamnb.consumers.record import Partition, Record
-from streamnb.consumers.stage import StageOptions
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.topics import MissingTopic, Plan
 from streamnb.errors import StreamNBError
 from tests.stage.fake_kafka import Cluster, Process, Scheduler, Transaction

@@ -13,7 +13,8 @@ from streamnb.consumers.batch import DeadLetter
 from streamnb.consumers.formats import Lessons
 from streamnb.consumers.learner import Learner
 from streamnb.consumers.record import Origin, Record
-from streamnb.consumers.stage import Limits, Stage, StageOptions
+from streamnb.consumers.stage import Stage
+from streamnb.consumers.stage_options import Limits, StageOptions
 from streamnb.consumers.statistics import Statistics
 from streamnb.consumers.window import Finder, Message, Window
 from streamnb.models import ALGORITHMS
