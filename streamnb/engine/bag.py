@@ -127,6 +127,16 @@ class Bag:
         key = self.write_name(name)
         return self.add(key, value, start, self.written)
 
+    def list_names(self, distinct: Any) -> None:
+        """Fills a new bag that will not be added to, and so needs no slots."""
+        self.entries = np.empty(len(distinct) + 1, ENTRY)
+        self.reserve_characters(8 * len(distinct))
+        for name in distinct:
+            start = self.written
+            self.entries[self.size] = Entry(self.write_name(name), 1.0, -1, 0, 0, 0, start, 0)
+            self.entries[self.size].end = self.written
+            self.size += 1
+
     def add_copy(self, source: Bag, index: cython.int, value: float) -> cython.int:
         entry = cython.address(source.entries[index])
         self.reserve_characters(entry.prefix_end - entry.prefix + entry.end - entry.start)

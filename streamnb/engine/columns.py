@@ -9,7 +9,6 @@ from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.kernel import Kernel
 
 from streamnb.engine.arrays import Array
-from streamnb.errors import BadMessage
 
 
 class Columns:
@@ -20,11 +19,7 @@ class Columns:
         self.pinned_at = -1
         self.scorer: Any = None
         if record is None:
-            self.bag.reserve(len(names))
-            for name in names:
-                self.bag.add_name(name, 1.0)
-            if self.bag.size < len(names):
-                raise BadMessage("two columns have the same name")
+            self.bag.list_names(names)
         else:
             kernel.changed()
             kernel.walk(record, True)

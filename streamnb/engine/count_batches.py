@@ -35,10 +35,14 @@ def learn_matrix(kernel: CountKernel, matrix: Any, columns: Columns, lessons: Le
     learn_rows(kernel, matrix, columns, lessons)
 
 
-def sum_block(kernel: CountKernel, columns: Columns, lessons: Lessons, sums: cython.double[:, ::1], block: Block) -> bool:
+def sum_block(
+    kernel: CountKernel, columns: Columns, lessons: Lessons, sums: cython.double[:, ::1], block: Block
+) -> bool:
     """Returns False if the block must be learned row by row."""
     low, high = kernel.value_range(True)
-    if not block.check_values(low, high, columns.names) or not block.read_as_counts(kernel.marks_presence, kernel.threshold):
+    if not block.check_values(low, high, columns.names) or not block.read_as_counts(
+        kernel.marks_presence, kernel.threshold
+    ):
         return False
     with cython.nogil:
         for row in range(block.size):
@@ -152,7 +156,12 @@ class WeightTable(Scorer):
                 b: float
                 c: float
                 d: float
-                a, b, c, d = block.counts[at], block.counts[at + 1], block.counts[at + 2], block.counts[at + 3]
+                a, b, c, d = (
+                    block.counts[at],
+                    block.counts[at + 1],
+                    block.counts[at + 2],
+                    block.counts[at + 3],
+                )
                 i, j = column_at(block, at, first), column_at(block, at + 1, first)
                 k, m = column_at(block, at + 2, first), column_at(block, at + 3, first)
                 for rank in range(classes):

@@ -130,7 +130,7 @@ class CountTable:
         return 0
 
     def fetch(self, bag: Bag) -> cython.int:
-        """Brings the bag's rows into the cache, as `Vocabulary.look_up` does their slots."""
+        """Brings the bag's rows into the cache, as `Vocabulary.fetch` does their slots."""
         if self.size > CACHED_ROWS:
             warmth = self.warmth
             for index in range(bag.size):

@@ -37,7 +37,9 @@ def learn_matrix(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons:
         matrix.each_block(partial(add_block, kernel, columns.rows(kernel), lessons))
 
 
-def add_block(kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Lessons, block: Block) -> None:
+def add_block(
+    kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Lessons, block: Block
+) -> None:
     with cython.nogil:
         for row in range(block.size):
             if weight := lessons.weight(block.first + row):
@@ -51,7 +53,11 @@ def learned_aside(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons
     None in that case, for a small matrix, or where earlier missing values have left the columns' weights unequal.
     """
     classes = lessons.known + len(lessons.new_labels)
-    if matrix.size < 8 * classes or matrix.stored < 20_000 or (lessons.weighted and np.min(lessons.weights) < 1e-9):
+    if (
+        matrix.size < 8 * classes
+        or matrix.stored < 20_000
+        or (lessons.weighted and np.min(lessons.weights) < 1e-9)
+    ):
         return None
     rows = columns.rows(kernel)
     before = np.zeros((matrix.width, classes), MOMENTS)
@@ -100,8 +106,13 @@ class Densities(Scorer):
             for rank in range(kernel.classes.size):
                 self.means[rank, column], self.precisions[rank, column] = 0.0, 0.0
                 if pooled.weight:
-                    moments = smoothed(gaussian.table.cells[row, kernel.classes.order[rank]], pooled, gaussian.smoothing)
-                    self.means[rank, column], self.precisions[rank, column] = moments.mean, 0.5 / moments.variance
+                    moments = smoothed(
+                        gaussian.table.cells[row, kernel.classes.order[rank]], pooled, gaussian.smoothing
+                    )
+                    self.means[rank, column], self.precisions[rank, column] = (
+                        moments.mean,
+                        0.5 / moments.variance,
+                    )
                     self.baseline[rank] -= log(2 * M_PI * moments.variance) / 2
         return 0
 

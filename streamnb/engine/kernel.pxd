@@ -20,9 +20,8 @@ cdef class Kernel(Walker):
     cdef double[::1] scores
     cdef double[::1] probabilities
     cdef bint scored
-    cdef Py_ssize_t text_length
+    cdef Py_ssize_t remembered_size
     cdef list remembered
-    cdef bint remembers_records
 
     cpdef int prepare(self) except? -1
     cpdef int changed(self) except? -1

@@ -70,7 +70,6 @@ class Kernel(Walker):
         self.columns: Any = None  # of the last matrix
         self.row_columns: Any = None  # the same, if that was one bare row to predict
         self.remembered: list[Any] = []
-        self.remembers_records = type(self).__name__ != "MessageKernel"
         self.scores = np.zeros(2)
         self.probabilities = np.zeros(2)
         self.clear()
@@ -179,13 +178,13 @@ class Kernel(Walker):
 
     def drop_message(self) -> cython.int:
         """Says that `bag` and `scores` no longer stand for the message last read."""
-        self.scored, self.text_length = False, -1
+        self.scored, self.remembered_size = False, -1
         return 0
 
     def read(self, x: Any, learning: cython.bint) -> cython.int:
         """Encodes the message, unless the bag still holds it from predicting it."""
         self.prepare()
-        if self.text_length < 0 or not self.remembers(x):
+        if self.remembered_size < 0 or not self.remembers(x):
             self.drop_message()
             self.encode(x, learning)
             if self.reusable:
@@ -195,20 +194,20 @@ class Kernel(Walker):
     def remember(self, x: Any) -> cython.int:
         """Notes the text, or a flat dict's names and values. They are immutable, so identity will tell them."""
         if type(x) is str:
-            self.remembered, self.text_length = [x], 1
-        elif type(x) is dict and self.remembers_records:
-            self.text_length = 0
+            self.remembered, self.remembered_size = [x], 1
+        elif type(x) is dict:
+            self.remembered_size = 0
             while len(self.remembered) < 2 * len(x):
                 self.remembered.append(None)
             for name, value in cython.cast(dict, x).items():
-                self.remembered[self.text_length], self.remembered[self.text_length + 1] = name, value
-                self.text_length += 2
+                self.remembered[self.remembered_size], self.remembered[self.remembered_size + 1] = name, value
+                self.remembered_size += 2
         return 0
 
     def remembers(self, x: Any) -> cython.bint:
         if type(x) is not dict:
-            return self.text_length == 1 and x is self.remembered[0]
-        if self.text_length != 2 * len(x):
+            return self.remembered_size == 1 and x is self.remembered[0]
+        if self.remembered_size != 2 * len(x):
             return False
         place: cython.Py_ssize_t = 0
         for name, value in cython.cast(dict, x).items():

@@ -131,7 +131,11 @@ class Matrix:
         def run(share: slice) -> list[Any]:
             return [job(Block(self.source, first, last, self.densify)) for first, last in self.spans[share]]
 
-        return [result for results in in_threads(run, len(self.spans), self.stored * work_per_value) for result in results]
+        return [
+            result
+            for results in in_threads(run, len(self.spans), self.stored * work_per_value)
+            for result in results
+        ]
 
     def some_columns(self, share: slice) -> Matrix:
         return Matrix(self.source[:, share], self.densify) if share != slice(0, self.width) else self

@@ -61,12 +61,16 @@ class Scorer:
         self.row, self.row_scores = Block(self.row_values, 0, 1, False), self.row_results[0]
 
 
-def score_matrix(kernel: Kernel, matrix: Any, columns: Columns, results: Array, output: int, scorer_class: Any) -> None:
+def score_matrix(
+    kernel: Kernel, matrix: Any, columns: Columns, results: Array, output: int, scorer_class: Any
+) -> None:
     scorer: Scorer = columns.scorer
     if scorer is None or scorer.baseline.shape[0] != kernel.classes.size:
         scorer = columns.scorer = scorer_class(matrix.width, kernel.classes.size)
     scorer.prepare(kernel, matrix, columns)
-    for block in matrix.each_block(partial(scorer.score, kernel, results, output), 1 + kernel.classes.size / 2):
+    for block in matrix.each_block(
+        partial(scorer.score, kernel, results, output), 1 + kernel.classes.size / 2
+    ):
         if block is not None:
             score_block(kernel, columns, results, output, block)
 

@@ -29,6 +29,8 @@ cdef class Vocabulary:
     cdef Py_ssize_t slot_of(self, unsigned long long key) except -1
     cdef int find(self, unsigned long long key) except -2
     cdef int look_up(self, Bag bag) except -1
+    cdef int fetch(self, Bag bag, int first, int last) except -1
+    cdef int fetch_keys(self, unsigned long long[::1] keys, Py_ssize_t first, Py_ssize_t end) except -1
     cdef int admit(self, Bag bag) except -1
     cdef int reserve(self, Py_ssize_t rows, Py_ssize_t spelling_bytes) except -1
     cdef int append(self, unsigned long long key, long long spelling_end) except -1

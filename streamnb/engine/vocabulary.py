@@ -39,19 +39,32 @@ class Vocabulary:
 
     def look_up(self, bag: Bag) -> cython.int:
         """Sets the row of each entry."""
-        if self.slots.shape[0] > CACHED_SLOTS:
-            # A loop with no branches lets the processor wait for all the cache misses at once.
-            warmth = self.warmth
-            for index in range(bag.size):
-                warmth ^= self.slots[(bag.entries[index].key * self.salt) >> self.shift].row_plus_one
-            self.warmth = warmth
+        self.fetch(bag, 0, bag.size)
         for index in range(bag.size):
             bag.entries[index].row = self.find(bag.entries[index].key)
+        return 0
+
+    def fetch(self, bag: Bag, first: cython.int, last: cython.int) -> cython.int:
+        """Brings slots into the cache. A loop with no branches lets the processor wait for all misses at once."""
+        warmth = self.warmth
+        for index in range(first, last if self.slots.shape[0] > CACHED_SLOTS else first):
+            warmth ^= self.slots[(bag.entries[index].key * self.salt) >> self.shift].row_plus_one
+        self.warmth = warmth
+        return 0
+
+    def fetch_keys(
+        self, keys: cython.ulonglong[::1], first: cython.Py_ssize_t, end: cython.Py_ssize_t
+    ) -> cython.int:
+        """As `fetch`, for the next 32 keys."""
+        for index in range(first, min(first + 32, end)):
+            self.warmth ^= self.slots[(keys[index] * self.salt) >> self.shift].row_plus_one
         return 0
 
     def admit(self, bag: Bag) -> cython.int:
         """After `look_up`, gives a new row to each entry that has none, unless its value is missing."""
         for index in range(bag.size):
+            if bag.size > CACHED_SLOTS and index % 64 == 0:
+                self.fetch(bag, index, min(index + 64, bag.size))
             entry = cython.address(bag.entries[index])
             if entry.row < 0 and entry.value == entry.value:
                 self.reserve(1, LONGEST_SPELLING)
@@ -117,6 +130,8 @@ class Vocabulary:
             self.shift -= 1
         self.slots = np.zeros(cython.cast(cython.Py_ssize_t, 1) << (64 - self.shift), SLOT)
         for row in range(self.rows):
+            if row % 32 == 0:
+                self.fetch_keys(self.keys, row, self.rows)
             if not self.flags[row] & REMOVED:
                 slot = cython.address(self.slots[self.slot_of(self.keys[row])])
                 slot.key, slot.row_plus_one = self.keys[row], row + 1
@@ -198,9 +213,8 @@ class Vocabulary:
         rows: cython.int[::1] = np.empty(shape, np.intc)
         self.reserve(keys.shape[0], spellings.shape[0])
         for index in range(keys.shape[0]):
-            if index % 32 == 0:  # as in `look_up`
-                for ahead in range(index, min(index + 32, keys.shape[0])):
-                    self.warmth ^= self.slots[(keys[ahead] * self.salt) >> self.shift].row_plus_one
+            if index % 32 == 0:
+                self.fetch_keys(keys, index, keys.shape[0])
             row = self.find(keys[index])
             if row < 0:
                 end = self.spelling_starts[self.rows]

@@ -176,7 +176,13 @@ class WelfordColumns:
         self.weights = moments["weight"][0].copy()
         self.means, self.variances = moments["mean"].T.copy(), moments["variance"].T.copy()
 
-    def add_row(self, values: cython.const[cython.double][::1], start: cython.Py_ssize_t, owner: cython.int, amount: float) -> cython.int:
+    def add_row(
+        self,
+        values: cython.const[cython.double][::1],
+        start: cython.Py_ssize_t,
+        owner: cython.int,
+        amount: float,
+    ) -> cython.int:
         weight = self.weights[owner]
         for column in range(self.means.shape[1]):
             before = Moments(weight, self.means[owner, column], self.variances[owner, column])

@@ -44,7 +44,13 @@ class NumericModel(Model):
         else:
             matrix, columns = prepared
             self._matrices.score_matrix(kernel, matrix, columns, results, output)
-            if matrix.size == 1 and table.names is None and columns.scorer and matrix.source is table.values and isinstance(table.values, np.ndarray):
+            if (
+                matrix.size == 1
+                and table.names is None
+                and columns.scorer
+                and matrix.source is table.values
+                and isinstance(table.values, np.ndarray)
+            ):
                 columns.scorer.expect_rows_like(table.values)
                 kernel.row_columns = columns
 
