@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(wildcard streamnb/engine/*.pxd)
 
-.PHONY: demo demo-kafka test test-long lint bench build
+.PHONY: demo demo-kafka test test-long test-checked test-wheel lint bench build
 
 demo: .venv/run.installed build
 	$(BIN)/streamnb demo
@@ -16,10 +16,22 @@ test: .venv/dev.installed build
 test-long: .venv/dev.installed build
 	$(BIN)/pytest -m long --timeout 3600 $(ARGS)
 
+# The compiled modules' tests, on a copy of the tree that is built with bounds checks.
+test-checked: .venv/dev.installed
+	rm -rf build/checked && mkdir -p build/checked
+	tar -c --exclude='*.so' --exclude=__pycache__ streamnb consumers tests setup.py pyproject.toml README.md | tar -xC build/checked
+	cd build/checked && export STREAMNB_BOUNDS_CHECKS=1 STREAMNB_DATA=$(abspath $(or $(STREAMNB_DATA),../shared/data)) && \
+		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace && \
+		$(abspath $(BIN))/pytest -q tests/engine tests/models tests/message tests/records tests/stage/test_ledger.py
+
+test-wheel: .venv/dev.installed
+	$(BIN)/pytest -q -m long --timeout 900 tests/test_install.py -k wheel
+
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/bench.installed build
 	$(BIN)/python -m benchmarks $(ARGS)

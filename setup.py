@@ -45,7 +45,7 @@ setup(
     ext_modules=cythonize(
         [Extension(SHARED_MODULE, [], extra_compile_args=FLAGS), *extensions],
         shared_utility_qualified_name=SHARED_MODULE,
-        build_dir="build/checked" if CHECKED else "build/cython",
+        build_dir="build/cython",
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,

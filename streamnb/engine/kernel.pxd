@@ -1,5 +1,6 @@
 from streamnb.engine.bag cimport Bag
 from streamnb.engine.classes cimport Classes
+from streamnb.engine.last_message cimport LastMessage
 from streamnb.engine.lock cimport Lock
 from streamnb.engine.walker cimport Walker
 
@@ -20,15 +21,12 @@ cdef class Kernel(Walker):
     cdef double[::1] scores
     cdef double[::1] probabilities
     cdef bint scored
-    cdef Py_ssize_t remembered_size
-    cdef list remembered
+    cdef LastMessage last_message
 
     cpdef int prepare(self) except? -1
     cpdef int changed(self) except? -1
     cdef int read(self, object x, bint learning) except? -1
     cdef int drop_message(self) except? -1
-    cdef int remember(self, object x) except? -1
-    cdef bint remembers(self, object x) except? -1
     cdef int encode(self, object x, bint learning) except? -1
     cdef int finish_encoding(self) except? -1
     cdef int take_column(self, Bag columns, int index, double value) except? -1

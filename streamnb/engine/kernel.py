@@ -15,6 +15,7 @@ from cython.cimports.libc.math import exp, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.classes import Classes
 from cython.cimports.streamnb.engine.counts import less
+from cython.cimports.streamnb.engine.last_message import LastMessage
 from cython.cimports.streamnb.engine.lock import Lock
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.walker import Walker
@@ -69,7 +70,7 @@ class Kernel(Walker):
         self.column_names: int | list[Any] | None = None  # the width of its arrays, or its frames' names
         self.columns: Any = None  # of the last matrix
         self.row_columns: Any = None  # the same, if that was one bare row to predict
-        self.remembered: list[Any] = []
+        self.last_message = LastMessage()
         self.scores = np.zeros(2)
         self.probabilities = np.zeros(2)
         self.clear()
@@ -178,43 +179,18 @@ class Kernel(Walker):
 
     def drop_message(self) -> cython.int:
         """Says that `bag` and `scores` no longer stand for the message last read."""
-        self.scored, self.remembered_size = False, -1
+        self.scored, self.last_message.size = False, -1
         return 0
 
     def read(self, x: Any, learning: cython.bint) -> cython.int:
         """Encodes the message, unless the bag still holds it from predicting it."""
         self.prepare()
-        if self.remembered_size < 0 or not self.remembers(x):
+        if not self.last_message.matches(x):
             self.drop_message()
             self.encode(x, learning)
             if self.reusable:
-                self.remember(x)
+                self.last_message.note(x)
         return 0
-
-    def remember(self, x: Any) -> cython.int:
-        """Notes the text, or a flat dict's names and values. They are immutable, so identity will tell them."""
-        if type(x) is str:
-            self.remembered, self.remembered_size = [x], 1
-        elif type(x) is dict:
-            self.remembered_size = 0
-            while len(self.remembered) < 2 * len(x):
-                self.remembered.append(None)
-            for name, value in cython.cast(dict, x).items():
-                self.remembered[self.remembered_size], self.remembered[self.remembered_size + 1] = name, value
-                self.remembered_size += 2
-        return 0
-
-    def remembers(self, x: Any) -> cython.bint:
-        if type(x) is not dict:
-            return self.remembered_size == 1 and x is self.remembered[0]
-        if self.remembered_size != 2 * len(x):
-            return False
-        place: cython.Py_ssize_t = 0
-        for name, value in cython.cast(dict, x).items():
-            if name is not self.remembered[place] or value is not self.remembered[place + 1]:
-                return False
-            place += 2
-        return True
 
     def add_class(self, label: Any) -> cython.int:
         code = self.classes.admit(label)

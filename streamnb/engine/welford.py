@@ -99,7 +99,9 @@ class WelfordTable:
         if abs(mean) <= 1e-12 * (abs(ratio * step) + (value == 0)) and variance <= 1e3 * noise:
             mean = 0.0
         spread = max(variance, others.variance if varies(others) else 1e-6 * mean * mean or 1.0)
-        verdict = RUINED if noise > 1e-6 * spread else NEVER_LEARNED if variance < -1e-5 * spread else EXACT
+        # Earlier subtractions have left noise too, so only a plainly negative variance shows a false value.
+        impossible: cython.bint = variance < -1e-4 * before - 1e-5 * spread - 1e-10 * (value * value or 1.0)
+        verdict = RUINED if noise > 1e-6 * spread else NEVER_LEARNED if impossible else EXACT
         if apply:
             if verdict == RUINED and varies(others):
                 variance = max(variance, others.variance) if variance > 10 * noise else others.variance

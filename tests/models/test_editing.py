@@ -8,6 +8,7 @@ import streamnb
 from streamnb import BadMessage, BadSetting
 from streamnb.limits import MAX_CLASSES, MAX_MESSAGE_BYTES
 from streamnb.models import from_bytes
+from tests.data import stream
 from tests.models.samples import (
     answers,
     assert_same_counts,
@@ -51,8 +52,8 @@ def test_renaming_onto_a_class_merges_the_two(model_class):
     model = trained(model_class)
     model.rename_class("c1", "c4")
     model.rename_class("c0", "z")
-    stream = [(x, {"c1": "c4", "c0": "z"}.get(y, y)) for x, y in lessons(model_class, 150)]
-    assert_same_counts(model, taught(model_class(), stream))
+    pairs = [(x, {"c1": "c4", "c0": "z"}.get(y, y)) for x, y in lessons(model_class, 150)]
+    assert_same_counts(model, taught(model_class(), pairs))
 
 
 @every_model
@@ -90,33 +91,33 @@ def test_merged_and_unlearned_models_answer_as_fresh_ones(model_class, seed):
 
 @textbook_models
 def test_a_weight_counts_as_that_many_lessons(model_class):
-    stream = lessons(model_class, 80)
+    pairs = lessons(model_class, 80)
     weights = [index % 4 for index in range(80)]
-    weighted = model_class().fit(*zip(*stream, strict=True), sample_weight=weights)
-    repeated = [pair for pair, weight in zip(stream, weights, strict=True) for _ in range(weight)]
+    weighted = model_class().fit(*zip(*pairs, strict=True), sample_weight=weights)
+    repeated = [pair for pair, weight in zip(pairs, weights, strict=True) for _ in range(weight)]
     assert_same_answers(weighted, taught(model_class(), repeated))
 
 
 @textbook_models
 @pytest.mark.parametrize("half_life", [3, 50])
 def test_forgetting_equals_decayed_weights(model_class, half_life):
-    stream = lessons(model_class, 4000)  # far enough for the stored scale to be reset
+    pairs = lessons(model_class, 4000)  # far enough for the stored scale to be reset
     forgetful = model_class(half_life=half_life)
-    for x, y in stream:
+    for x, y in pairs:
         forgetful.classify_one(x, y)
     weights = 0.5 ** (np.arange(4000)[::-1] / half_life) + 1e-300
-    weighted = model_class().fit(*zip(*stream, strict=True), sample_weight=weights)
+    weighted = model_class().fit(*zip(*pairs, strict=True), sample_weight=weights)
     assert forgetful.class_count_ == pytest.approx(weighted.class_count_)
     assert_same_answers(forgetful, weighted)
 
 
 @textbook_models
 def test_taking_back_subtracts_what_is_left_of_a_lesson(model_class):
-    stream = lessons(model_class, 100)
-    model = taught(model_class(half_life=40), stream)
-    model.take_back(*stream[79], age=20)
+    pairs = lessons(model_class, 100)
+    model = taught(model_class(half_life=40), pairs)
+    model.take_back(*pairs[79], age=20)
     weights = 0.5 ** (np.arange(100)[::-1] / 40) * (np.arange(100) != 79)
-    assert_same_answers(model, model_class().fit(*zip(*stream, strict=True), sample_weight=weights))
+    assert_same_answers(model, model_class().fit(*zip(*pairs, strict=True), sample_weight=weights))
 
 
 @every_model
@@ -198,3 +199,31 @@ def test_top_features_are_readable():
         *(("a", "b"), 7),
     }
     assert model.predict_proba_one("win") == model.predict_proba_one({"text": "win"})
+
+
+@pytest.mark.parametrize("name", ["image_segments", "electricity", "shuttle", "phishing", "insects_gradual"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_real_measurements_can_all_be_unlearned(name, order):
+    pairs = stream(name)[:400]
+    model = taught(streamnb.GaussianNB(), pairs)
+    for x, y in pairs[::order]:
+        model.unlearn_one(x, y)
+    assert (model.labels, model.n_features) == ([], 0)
+
+
+@every_model
+def test_a_dict_changed_between_predicting_and_learning_is_read_again(model_class):
+    model, expected = trained(model_class), trained(model_class)
+    for x, change in [({"f1": 1}, lambda x: x.update(f1=2)), ({"a": {"b": 1}}, lambda x: x["a"].update(c=1))]:
+        model.predict_one(x)
+        change(x)
+        model.learn_one(x, "c1"), expected.learn_one(x, "c1")
+    assert model.to_bytes() == expected.to_bytes()
+
+
+@every_model
+def test_a_value_that_predicting_ignored_is_still_refused_in_learning(model_class):
+    model, x = trained(model_class), {"unknown": object()}
+    model.predict_one(x)
+    with pytest.raises(BadMessage):
+        model.learn_one(x, "c1")

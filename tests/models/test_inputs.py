@@ -138,3 +138,31 @@ def test_a_bare_array_cannot_be_matched_to_named_features():
 def test_one_text_is_not_taken_for_a_batch_of_letters():
     with pytest.raises(BadMessage, match="one message"):
         streamnb.MultinomialNB().fit(["a", "b"], [0, 1]).predict("ab")
+
+
+@textbook_models
+def test_row_after_row_is_scored_as_the_model_now_stands(model_class):
+    model = model_class().fit(X[:10], Y[:10])
+    for index in range(10, 90):
+        row = X[index : index + 1].astype(float)
+        row[0, 0] = np.nan if index % 7 == 0 else row[0, 0]
+        assert model.predict_proba(row) == pytest.approx(model.predict_proba(np.vstack([row, row]))[:1])
+        model.partial_fit(row, [Y[index] if index != 50 else "new"])
+    with pytest.raises(BadMessage, match="row 0.*1"):
+        model.predict_proba(np.array([[1, np.inf, 1, 1, 1]]))
+
+
+@pytest.mark.parametrize("width", [7, 70])
+def test_a_large_gaussian_batch_gives_the_very_model_that_its_rows_do(width):
+    rng = np.random.default_rng(2)
+    big, labels = rng.normal(size=(40_000, width)), rng.integers(0, 3, 40_000)
+    whole, chunked = streamnb.GaussianNB(), streamnb.GaussianNB()
+    for half in (slice(20), slice(20, None)):
+        whole.partial_fit(big[half], labels[half])
+    for start in range(0, 40_000, 20):
+        chunked.partial_fit(big[start : start + 20], labels[start : start + 20])
+    assert whole.to_bytes() == chunked.to_bytes()
+    big[39_000, 5] = 1e200
+    with pytest.raises(BadMessage, match="row 39000, column 5"):
+        whole.partial_fit(big, labels)
+    assert whole.to_bytes() == chunked.to_bytes()
