@@ -157,12 +157,17 @@ class Blend:
         return 0
 
     def doubt(self, code: cython.int) -> cython.int:
-        """After `combine`, for a lesson taken back: returns to the average, as far as it could mislead."""
-        share = DOUBT * (1 - self.weigh_rivals(code))
+        """After `combine`, for a lesson taken back. The blend returns to its average, the more so the less the
+        lesson fits the rest. The average returns to the start, by the lesson's share in it."""
+        misfit = DOUBT * (1 - self.weigh_rivals(code))
+        share = 2 / (self.steps + 10)
+        self.steps = self.steps - 1 if self.steps > 1 else self.steps
         for term in range(self.terms):
-            self.weights[term] += share * (self.settled_weights[term] - self.weights[term])
+            self.settled_weights[term] += share * (self.starts[term] - self.settled_weights[term])
+            self.weights[term] += max(misfit, share) * (self.settled_weights[term] - self.weights[term])
         for other in range(self.classes):
-            self.biases[other] += share * (self.settled_biases[other] - self.biases[other])
+            self.settled_biases[other] *= 1 - share
+            self.biases[other] += max(misfit, share) * (self.settled_biases[other] - self.biases[other])
         return 0
 
     def restart_terms(self, first: int) -> None:

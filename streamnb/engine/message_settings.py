@@ -9,14 +9,15 @@ from streamnb.errors import BadSetting
 MOST_HALF_LIVES = 4
 # In the order of the terms in message_groups.pxd.
 STARTING_WEIGHTS = (
-    *(0.3, 0.35),  # words: the likelihood, and the strongest clue
-    *(0.25, 0.35),  # pairs
-    *(0.2, 0.25) * 2,  # pieces and shapes
-    *(0.6, 0.4) * 2,  # categories and bands
+    *(0.2, 0.6),  # words: the likelihood, and the strongest clue
+    *(0.15, 0.35),  # pairs
+    *(0.15, 0.25) * 2,  # pieces and shapes
+    *(0.7, 0.45) * 2,  # categories and bands
     0.5,  # the prior
     0.3,  # the densities
     *(0.0, 0.0) * (MOST_HALF_LIVES - 1),  # shorter memories must earn their say
 )
+# No evidence is ever read backwards, as a burst of wrong labels would have it.
 FLOORS = tuple(0.2 * weight for weight in STARTING_WEIGHTS)
 
 

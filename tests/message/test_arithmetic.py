@@ -14,12 +14,12 @@ from streamnb import MessageClassifier
 from tests.message.protocols import trained
 
 WEIGHTS = {
-    "words": (0.3, 0.35),
-    "pairs": (0.25, 0.35),
-    "pieces": (0.2, 0.25),
-    "shapes": (0.2, 0.25),
-    "categories": (0.6, 0.4),
-    "bands": (0.6, 0.4),
+    "words": (0.2, 0.6),
+    "pairs": (0.15, 0.35),
+    "pieces": (0.15, 0.25),
+    "shapes": (0.15, 0.25),
+    "categories": (0.7, 0.45),
+    "bands": (0.7, 0.45),
 }
 
 
@@ -118,5 +118,5 @@ def test_a_category_worked_by_hand():
     model.learn_one({"known": True}, "ham")
     model.learn_one({"known": False}, "spam")
     # A lone feature counts 2. The likelihoods are 2.05 to 0.05, and the clue's odds are 2 to 0.7.
-    margin = 0.6 * math.log(2.05 / 0.05) / math.sqrt(2) + 0.4 * math.log(1 + 2 / 0.7)
+    margin = 0.7 * math.log(2.05 / 0.05) / math.sqrt(2) + 0.45 * math.log(1 + 2 / 0.7)
     assert model.predict_proba_one({"known": True})["ham"] == pytest.approx(special.expit(margin))
