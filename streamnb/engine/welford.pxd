@@ -14,6 +14,7 @@ cdef struct Moments:
 @cython.final
 cdef class WelfordTable:
     cdef Moments[:, ::1] cells  # by row and class
+    cdef double[:, ::1] residues
     cdef int size, classes
 
     cpdef int widen(self, int rows, int classes) except -1

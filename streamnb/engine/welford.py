@@ -35,12 +35,15 @@ class WelfordTable:
 
     def __init__(self) -> None:
         self.cells = np.zeros((16, 2), MOMENTS)
+        # How far subtractions' rounding may have moved each weight times variance.
+        self.residues = np.zeros((16, 2))
         self.size = self.classes = 0
 
     def widen(self, rows: cython.int, classes: cython.int) -> cython.int:
         self.size, self.classes = max(rows, self.size), max(classes, self.classes)
         if rows > self.cells.shape[0] or classes > self.cells.shape[1]:
             self.cells = grown(self.cells, rows, classes)
+            self.residues = grown(self.residues, rows, classes)
         return 0
 
     def add_bag(self, bag: Bag, owner: cython.int, amount: float) -> cython.int:
@@ -83,35 +86,40 @@ class WelfordTable:
         """Says whether a value can be taken out exactly. If `apply`, takes it out as well as it can."""
         cell = self.cells[row, owner]
         weight = less(cell.weight, amount)
+        step = value - cell.mean
         if weight == 0:
             if apply:
-                self.cells[row, owner] = Moments(0, 0, 0)
-            same = abs(value - cell.mean) <= 1e-3 * (abs(value) or 1)
+                self.cells[row, owner], self.residues[row, owner] = Moments(0, 0, 0), 0.0
+            same: cython.bint = abs(step) <= 1e-3 * (abs(value) or 1.0)
             return EXACT if same and not less(amount, cell.weight) else NEVER_LEARNED
-        step, ratio = value - cell.mean, amount / weight
-        mean = cell.mean - ratio * step
+        ratio = amount / weight
         before = cell.variance * (1 + ratio)
-        variance = before - (1 + ratio) * ratio * step * step
-        # The subtraction leaves rounding noise, which must be small beside the feature's real spread. Where
-        # what remains looks constant, the other classes show that spread, or else the constant's own size.
+        left = Moments(weight, cell.mean - ratio * step, before - (1 + ratio) * ratio * step * step)
         noise = 1e-15 * before
+        all_noise = self.residues[row, owner] / weight + 1e-15 * (
+            before + abs(cell.mean * step) * (1 + ratio) * ratio
+        )
+        constant: cython.bint = left.variance <= 10 * all_noise
+        zeros: cython.bint = constant and abs(left.mean) <= 1e-9 * (abs(step) + (value == 0))
+
+        # The noise must be small beside the feature's real spread. Where what is left looks constant, the other
+        # classes show that spread, or else the constant's own size does.
         others = self.pooled(row, owner)
-        if abs(mean) <= 1e-12 * (abs(ratio * step) + (value == 0)) and variance <= 1e3 * noise:
-            mean = 0.0
-        spread = max(variance, others.variance if varies(others) else 1e-6 * mean * mean or 1.0)
-        # Earlier subtractions have left noise too, so only a plainly negative variance shows a false value.
-        impossible: cython.bint = variance < -1e-4 * before - 1e-5 * spread - 1e-10 * (value * value or 1.0)
-        verdict = RUINED if noise > 1e-6 * spread else NEVER_LEARNED if impossible else EXACT
+        spread = others.variance if varies(others) else 1e-6 * left.mean * left.mean
+        spread = max(spread, left.variance, 1.0 if zeros else 0.0)
+        verdict = EXACT
+        if noise > 1e-6 * spread:
+            verdict = RUINED
+            left.variance = max(others.variance, 0.0 if constant else left.variance)
+        elif left.variance < -1e3 * all_noise - 1e-6 * spread:
+            verdict = NEVER_LEARNED  # or long forgotten; subtracting it would push the mean anywhere
+            left.mean, left.variance = cell.mean, cell.variance
+        elif constant:
+            shared: cython.bint = abs(left.mean - others.mean) <= 1e-9 * abs(left.mean) and not varies(others)
+            left.mean, left.variance = 0.0 if zeros else others.mean if shared else left.mean, 0.0
         if apply:
-            if verdict == RUINED and varies(others):
-                variance = max(variance, others.variance) if variance > 10 * noise else others.variance
-            elif variance <= 1e3 * noise:
-                variance = 0.0
-            # A value that was never learned, or has been forgotten, would push the mean anywhere.
-            kept = verdict == NEVER_LEARNED
-            self.cells[row, owner] = Moments(
-                weight, cell.mean if kept else mean, cell.variance if kept else variance
-            )
+            self.cells[row, owner] = left
+            self.residues[row, owner] = all_noise * weight if verdict == EXACT else 0.0
         return verdict
 
     def moments(self) -> Array:
@@ -132,16 +140,18 @@ class WelfordTable:
 
     def rescale(self, factor: float) -> None:
         self.moments()["weight"] *= factor
+        np.asarray(self.residues)[: self.size] *= factor
 
     def keep(self, kept: Array) -> None:
         """Follows `Vocabulary.keep`."""
-        cells = np.asarray(self.cells)
-        cells[: len(kept)] = cells[kept]
-        cells[len(kept) : self.size] = 0
+        for array in (np.asarray(self.cells), np.asarray(self.residues)):
+            array[: len(kept)] = array[kept]
+            array[len(kept) : self.size] = 0
         self.size = len(kept)
 
     def export(self) -> State:
-        return {name: self.moments()[name].copy() for name in ("weight", "mean", "variance")}
+        state = {name: self.moments()[name].copy() for name in ("weight", "mean", "variance")}
+        return state | {"residue": np.array(self.residues[: self.size, : self.classes])}
 
     def absorb(self, state: State, into_rows: Array, into_classes: Array, factor: float) -> None:
         """As `CountTable.absorb`."""
@@ -151,12 +161,14 @@ class WelfordTable:
             state, "mean", float, shape, -2 * MAX_NUMBER, 2 * MAX_NUMBER
         )
         variances: cython.const[cython.double][:, ::1] = checked(state, "variance", float, shape, high=1e302)
+        residues: cython.const[cython.double][:, ::1] = checked(state, "residue", float, shape, high=np.inf)
         rows: cython.const[cython.int][::1] = into_rows
         classes: cython.const[cython.int][::1] = into_classes
         self.widen(into_rows.max(initial=-1) + 1, 0)
         for row in range(rows.shape[0]):
             for owner in range(classes.shape[0]):
                 if classes[owner] >= 0 and factor * weights[row, owner] > 0:
+                    self.residues[rows[row], classes[owner]] += factor * residues[row, owner]
                     cell = cython.address(self.cells[rows[row], classes[owner]])
                     cell[0] = joined(
                         cell[0], factor * weights[row, owner], means[row, owner], variances[row, owner]
@@ -164,7 +176,7 @@ class WelfordTable:
 
     @property
     def nbytes(self) -> int:
-        return bytes_in(self.cells)
+        return bytes_in(self.cells, self.residues)
 
 
 class WelfordColumns:
