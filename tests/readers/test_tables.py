@@ -55,7 +55,9 @@ def test_a_table_reads_the_same_however_it_was_saved(records, name):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    texts=st.lists(st.text('ab ,;\t"\n\r\\é\x85\u2028', max_size=30).map("x{}".format), min_size=1, max_size=12),
+    texts=st.lists(
+        st.text('ab ,;\t"\n\r\\é\x85\u2028', max_size=30).map("x{}".format), min_size=1, max_size=12
+    ),
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
