@@ -11,7 +11,7 @@ from cython.cimports.libc.math import M_LN2, log, sqrt
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.blend import Blend
 from cython.cimports.streamnb.engine.counts import CountTable
-from cython.cimports.streamnb.engine.message_groups import GROUPS, PIECES, SHAPES, WORDS
+from cython.cimports.streamnb.engine.message_groups import CATEGORIES, GROUPS, PIECES, SHAPES, WORDS
 from cython.cimports.streamnb.engine.products import RecentLogs
 
 from streamnb.engine.arrays import Array, grown
@@ -160,10 +160,10 @@ class CountEvidence:
 
     def boldness(self, group: cython.int) -> float:
         """A factor that suits one set of starting weights to all data. Evidence is worth more among many
-        classes, and pieces and shapes are worth less among many words."""
+        classes, and from categories, which repeat each other least. Pieces and shapes fade among many words."""
         if group in (PIECES, SHAPES):
             return self.class_boldness * MANY_WORDS / max(self.sizes[WORDS], MANY_WORDS)
-        return self.class_boldness
+        return self.class_boldness * (2 if group == CATEGORIES else 1)
 
     def likelihood(self, group: cython.int, code: cython.Py_ssize_t) -> float:
         return (

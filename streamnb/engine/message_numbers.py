@@ -190,7 +190,7 @@ class NumberEvidence:
             memory = self.memories[age]
             known = memory.gather(self.bag, 0, self.bag.size, self.products) if self.bag.size else 0
             if known:
-                term, damping = blend.speak(density_term(age)), -0.5 / sqrt(known + 1)
+                term, damping = blend.speak(density_term(age)), -1 / sqrt(known + 1)
                 for code in range(self.classes):
                     blend.evidence[term, code] = damping * self.products.logs[code]
             if age and self.vocabulary.size:
@@ -205,7 +205,7 @@ class NumberEvidence:
         memory: Memory
         for age, memory in enumerate(self.memories):
             known = memory.gather(self.bag, 0, self.bag.size, self.products)
-            weight = blend.weights[density_term(age)] * -0.5 / sqrt(known + 1)
+            weight = -blend.weights[density_term(age)] / sqrt(known + 1)
             for index in range(self.bag.size):
                 memory.gather(self.bag, index, index + 1, self.products)
                 for code in range(self.classes):

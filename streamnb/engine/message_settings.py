@@ -12,7 +12,7 @@ STARTING_WEIGHTS = (
     *(0.2, 0.6),  # words: the likelihood, and the strongest clue
     *(0.15, 0.35),  # pairs
     *(0.15, 0.25) * 2,  # pieces and shapes
-    *(0.7, 0.45) * 2,  # categories and bands
+    *(0.6, 0.3) * 2,  # categories and bands
     0.5,  # the prior
     0.3,  # the densities
     *(0.0, 0.0) * (MOST_HALF_LIVES - 1),  # shorter memories must earn their say

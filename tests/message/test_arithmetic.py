@@ -18,8 +18,8 @@ WEIGHTS = {
     "pairs": (0.15, 0.35),
     "pieces": (0.15, 0.25),
     "shapes": (0.15, 0.25),
-    "categories": (0.7, 0.45),
-    "bands": (0.7, 0.45),
+    "categories": (1.2, 0.6),
+    "bands": (0.6, 0.3),
 }
 
 
@@ -79,7 +79,7 @@ def density_scores(lessons, labels, message):
             means = [(own.sum() + 2 * pooled.mean()) / (len(own) + 2) for own in by_class]
             variances = [(len(own) * own.var() + 2 * pooled.var()) / (len(own) + 2) for own in by_class]
             densities.append(stats.t.logpdf(message[name], 5, means, np.sqrt(variances)))
-    return 0.3 * sum(densities) / math.sqrt(len(densities) + 1)
+    return 0.6 * sum(densities) / math.sqrt(len(densities) + 1)
 
 
 def expected(lessons, message):
@@ -118,5 +118,5 @@ def test_a_category_worked_by_hand():
     model.learn_one({"known": True}, "ham")
     model.learn_one({"known": False}, "spam")
     # A lone feature counts 2. The likelihoods are 2.05 to 0.05, and the clue's odds are 2 to 0.7.
-    margin = 0.7 * math.log(2.05 / 0.05) / math.sqrt(2) + 0.45 * math.log(1 + 2 / 0.7)
+    margin = 1.2 * math.log(2.05 / 0.05) / math.sqrt(2) + 0.6 * math.log(1 + 2 / 0.7)
     assert model.predict_proba_one({"known": True})["ham"] == pytest.approx(special.expit(margin))
