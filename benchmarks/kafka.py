@@ -25,22 +25,8 @@ from tests.stage.commands import sms, without
 PARTITIONS = 6
 STAGES = {"multinomial": "multinomial", "default": None}
 # Enough messages for each to take a few seconds.
-BACKLOGS = {
-    "confluent": {
-        "none": 400_000,
-        "river": 30_000,
-        "vw": 120_000,
-        "multinomial": 400_000,
-        "default": 300_000,
-    },
-    "kafka-python": {
-        "none": 100_000,
-        "river": 30_000,
-        "vw": 60_000,
-        "multinomial": 100_000,
-        "default": 100_000,
-    },
-}
+BACKLOGS = {"confluent": 400_000, "kafka-python": 120_000}
+SHARES = {"none": 1, "river": 0.1, "vw": 1, "vw, two calls": 0.3, "multinomial": 1, "default": 1}
 
 
 @contextlib.contextmanager
@@ -67,7 +53,7 @@ def start(scene, contender, *arguments):
 
 def rate(brokers, client, contender):
     """From the moment it has its partitions to its last output, by the broker's clock."""
-    count = BACKLOGS[client][contender]
+    count = max(20_000, int(BACKLOGS[client] * SHARES[contender]))
     with scene_on(brokers, client) as scene:
         scene.send("in", messages(count))
         worker = start(scene, contender)
@@ -83,8 +69,8 @@ def rate(brokers, client, contender):
 
 def throughput(brokers, client):
     rate(brokers, "confluent", "none")  # warms the broker up
-    rates = {name: max(rate(brokers, client, name) for _ in range(2)) for name in BACKLOGS[client]}
-    peers = ["none", "vw", "river"]
+    rates = {name: max(rate(brokers, client, name) for _ in range(2)) for name in SHARES}
+    peers = [name for name in SHARES if name not in STAGES]
     rows = [
         [name, f"{rates[name]:,.0f}", *(f"{rates[name] / rates[peer]:.2f}x" for peer in peers)]
         for name in rates

@@ -3,22 +3,38 @@
 Run as: python -m benchmarks.kafka_loop CLIENT MODEL BROKERS GROUP INPUT OUTPUT
 """
 
+import gc
 import sys
 
 import msgspec
 
+from benchmarks import peers
 from streamnb.consumers import confluent_client, python_client
 from streamnb.consumers.job import BATCH_RECORDS
 
+CLASSES = ["ham", "spam"]
+
+
+def vowpal_wabbit_in_two_calls():
+    """`predict(line)`, then `learn(line)`, as its tutorial has it. The peer in peers.py parses only once."""
+    workspace = peers.VowpalWabbit(CLASSES).workspace
+
+    def predict_then_learn(text, label):
+        line = "| " + text.lower().replace(":", " ").replace("|", " ").replace("\n", " ")
+        prediction = workspace.predict(line)
+        workspace.learn(f"{CLASSES.index(label) + 1} {line}")
+        return CLASSES[prediction - 1]
+
+    return predict_then_learn
+
 
 def answerer(name):
-    if name == "none":
-        predict_then_learn = lambda text, label: label  # noqa: E731
-    else:
-        from benchmarks import peers
-
-        peer = peers.RiverText() if name == "river" else peers.VowpalWabbit(["ham", "spam"])
-        predict_then_learn = peer.predict_then_learn
+    predict_then_learn = {
+        "none": lambda: lambda text, label: label,
+        "river": lambda: peers.RiverText().predict_then_learn,
+        "vw": lambda: peers.VowpalWabbit(CLASSES).predict_then_learn,
+        "vw, two calls": vowpal_wabbit_in_two_calls,
+    }[name]()
     decode, encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
     def answer(value):
@@ -79,5 +95,6 @@ def with_kafka_python(answer, brokers, group, input, output):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)
     client, model, *places = sys.argv[1:]
     (with_confluent if client == "confluent" else with_kafka_python)(answerer(model), *places)

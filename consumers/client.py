@@ -35,8 +35,6 @@ class Offset(NamedTuple):
 
 
 class Write(NamedTuple):
-    """Records with a key go where the Java client would put them; the others go to `partition`."""
-
     topic: str
     partition: int
     records: list[Record]

@@ -36,7 +36,7 @@ CONSUMING = {
     "allow.auto.create.topics": False,
     "enable.partition.eof": True,  # the event's offset is beyond any closing transaction marker
 }
-PRODUCING = {"enable.idempotence": True, "partitioner": "murmur2_random", "allow.auto.create.topics": False}
+PRODUCING = {"enable.idempotence": True, "allow.auto.create.topics": False}
 REFUSALS = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -75,8 +75,9 @@ def _produce(
 ) -> None:
     produce: Any = producer.produce
     for r in records:
-        place, timestamp = partition if r.key is None else -1, r.timestamp if r.timestamp > 0 else 0
-        produce(topic, r.value, r.key, place, report, None, timestamp, r.headers)
+        produce(
+            topic, r.value, r.key, partition, report, None, r.timestamp if r.timestamp > 0 else 0, r.headers
+        )
 
 
 def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> dict[Partition, list[Record]]:

@@ -81,9 +81,8 @@ def _records(messages: list) -> list[Record]:
 def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -> Any:
     # A null header value can be read, but not sent.
     headers = [(name, value or b"") for name, value in record.headers] if record.headers else None
-    place = partition if record.key is None else None
     timestamp = record.timestamp if record.timestamp > 0 else None
-    return producer.send(topic, record.value, record.key, headers, place, timestamp)
+    return producer.send(topic, record.value, record.key, headers, partition, timestamp)
 
 
 class PythonReader:

@@ -60,10 +60,13 @@ def export(group: Group, skip: Sequence[tuple[int, int]] = (), before_replace: b
 
 def replace(group: Group, model: Any, renames: Mapping[str, str], replay: bool = True) -> Learner:
     """Starts a new epoch from `model`. If it was exported from this group, the lessons since are added."""
-    present, saved = _present(group).progress, take_saved(model)
+    standing, saved = _present(group), take_saved(model)
+    present, exported = standing.progress, saved.class_counts if saved else {}
+    for old in renames.keys() - {*model.labels, *exported, *standing.model.labels}:
+        raise BadSetting(f"the model has no class {old!r}")
     learner = Learner(model, saved)
     progress = learner.progress
-    _rename(learner, {**_renames_made(saved.class_counts if saved else {}, model, renames), **renames})
+    _rename(learner, {**_renames_made(exported, model, renames), **renames})
     if replay and progress.lessons_topic_id == group.topic_id:
         if progress.position < edge_of(group.client, group.lessons, "earliest"):
             raise BadSetting(
@@ -107,8 +110,6 @@ def _rename(learner: Learner, renames: dict[str, str]) -> None:
             raise BadSetting(f"{new!r} is both an old name and a new one: rename in two steps")
         if old in model.labels:
             model.rename_class(old, new)
-        elif new not in model.labels:
-            raise BadSetting(f"the model has no class {old!r}")
         log.info("From now on, the label %r means %r.", old, new)
     learner.ledger.rename(renames)
     earlier = {old: renames.get(new, new) for old, new in progress.renames.items()}

@@ -22,6 +22,7 @@ from streamnb.consumers.keeper import Keeper
 from streamnb.consumers.lane import Feed, Lane
 from streamnb.consumers.learner import REPLAYED, Learner
 from streamnb.consumers.lookups import Lookups
+from streamnb.consumers.partitioner import spread
 from streamnb.consumers.reading import Archive
 from streamnb.consumers.recall import observe
 from streamnb.consumers.record import Partition
@@ -159,8 +160,10 @@ class Session:
 
     def _writes(self, batch: Batch) -> list[Write]:
         output, limits = self.plan.output, self.layout.limits
-        count = self.layout.topics[output].partitions
-        writes = [Write(output, origin.number % count, records) for origin, records in batch.outputs.items()]
+        partitions: list[list] = [[] for _ in range(self.layout.topics[output].partitions)]
+        for origin, records in batch.outputs.items():
+            spread(records, partitions, origin.number)
+        writes = [Write(output, number, records) for number, records in enumerate(partitions) if records]
         letters = [letter.fitted(limits.dead_letters) for letter in batch.dead_letters]
         lessons = list(batch.lesson_records(self.stage.model.fields, limits.lessons))
         return [*writes, Write(self.plan.dead_letters, 0, letters), Write(*self.group.lessons, lessons)]

@@ -1,7 +1,7 @@
 """The stage's logic: records in; outputs, dead letters and lessons out. It does no I/O of its own.
 
-1. A message gives one output or one dead letter. A label for an earlier message gives one lesson or one dead
-   letter. A tombstone gives nothing.
+1. A message gives one output or one dead letter. A label gives one lesson or one dead letter. A tombstone
+   gives nothing.
 2. A labelled message is predicted first, then learned, so the very next record sees it.
 3. Whatever can refuse a record, sizes included, does so before the model changes.
 """
@@ -98,10 +98,21 @@ class Stage:
             return self._feedback(origin, record, fields, label, finder)
         else:
             x, new = self.selector.select_for_learning(fields)
+            if not x and self._is_empty_message(fields):
+                self._message(origin, record, fields, x, None, None, finder)
+                raise BadMessage(
+                    "it was answered, but its label cannot be learned: it has none of the fields"
+                )
             if not x or (new and len(new) == len(x) and self._is_note(fields, x, finder)):
                 return self._feedback(origin, record, fields, label, finder)
         self._message(origin, record, fields, x, new, label, finder)
         return True
+
+    def _is_empty_message(self, fields: dict) -> bool:
+        """Whether a labelled record with nothing to learn from is a message, and no label for another."""
+        if id_text(self.selector.id_of(fields)) is None:
+            return True
+        return any(path.partition(".")[0] in fields for path in self.model.fields)
 
     def _is_note(self, fields: dict, x: dict, finder: Finder) -> bool:
         """Whether a labelled record, whose fields are all new, only comments on a message of that id."""

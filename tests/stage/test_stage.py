@@ -1,8 +1,5 @@
 """The stage's logic, with no I/O."""
 
-import json
-
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,48 +7,14 @@ from hypothesis import strategies as st
 from streamnb import MultinomialNB
 from streamnb.consumers.answers import OutputOptions
 from streamnb.consumers.batch import DeadLetter
-from streamnb.consumers.formats import Lessons
-from streamnb.consumers.learner import Learner
-from streamnb.consumers.record import Origin, Record
-from streamnb.consumers.stage import Stage
-from streamnb.consumers.stage_options import Limits, StageOptions
-from streamnb.consumers.statistics import Statistics
-from streamnb.consumers.window import Finder, Message, Window
+from streamnb.consumers.record import Record
+from streamnb.consumers.stage_options import Limits
+from streamnb.consumers.window import Message, Window
 from streamnb.models import ALGORITHMS
 from tests.stage.commands import counts, generated, offline
+from tests.stage.rig import INPUT, LABELS, Rig
 
-INPUT, LABELS = Origin("in", 0, "a" * 32), Origin("labels", 0, "b" * 32, is_labels=True)
 S = [{"text": "win cash", "label": "spam"}, {"text": "hi mum", "label": "ham"}]
-
-
-class Rig:
-    def __init__(self, model=None, limits=None, **options):
-        self.model = MultinomialNB() if model is None else model
-        self.stage = Stage(Learner(self.model), StageOptions(**options), limits)
-        self.finder, self.statistics, self.offset, self.lessons = Finder(Window(1000)), Statistics(), 0, []
-
-    def feed(self, values, origin=INPUT, timestamp=None):
-        """Returns the outputs."""
-        records = []
-        for value in values:
-            self.offset += 1
-            value = value if isinstance(value, bytes) else json.dumps(value).encode()
-            records.append(Record(value, timestamp=timestamp or self.offset, offset=self.offset))
-        assert self.stage.process(origin, records, self.finder) == len(records)
-        self.batch = self.stage.take_batch()
-        self.statistics.add(self.batch)
-        self.lessons += self.batch.lesson_records(self.model.fields, min(self.stage.limits.lessons, 512_000))
-        return [json.loads(output.value) for output in self.batch.outputs[origin]]
-
-    def causes(self):
-        return [letter.cause for letter in self.batch.dead_letters]
-
-    def follower(self, order=list):
-        """The model of another worker, which has only the lessons."""
-        learner = Learner(type(self.model)(**self.model.get_params()))
-        for record in order(self.lessons):
-            learner.replay(msgspec.json.decode(record.value, type=Lessons))
-        return learner.model
 
 
 def test_the_output_record():
@@ -73,6 +36,13 @@ def test_it_abstains_and_says_why():
     reasons = ["too_few_classes", "too_few_classes", "no_fields", "low_confidence", None]
     assert [output.get("reason") for output in outputs] == reasons
     assert [output["prediction"] for output in outputs] == [None, None, None, None, "spam"]
+
+
+def test_an_empty_message_is_answered_and_its_label_is_a_dead_letter():
+    rig = Rig()
+    outputs = rig.feed([*S, {"id": 1, "text": "", "label": "ham"}, {"label": "ham"}])
+    assert [output["reason"] for output in outputs[2:]] == ["no_fields", "no_fields"]
+    assert rig.causes() == ["bad_message", "bad_message"]
 
 
 def test_keep_and_explain():
@@ -165,7 +135,8 @@ def test_any_record_is_answered_learned_or_set_aside(records):
     rig = Rig(output=OutputOptions(keep=("all",)))
     for record, is_label in records:
         outputs = rig.feed([record], LABELS if is_label else INPUT)
-        assert bool(outputs or rig.batch.lessons) != bool(rig.batch.dead_letters)
+        assert outputs or rig.batch.lessons or rig.batch.dead_letters
+        assert not (rig.batch.lessons and rig.batch.dead_letters)
     assert rig.follower().labels_learned == rig.model.labels_learned
 
 

@@ -1,0 +1,35 @@
+"""Which partition an output goes to: for a key, the one that the Java client would choose.
+
+Both clients are told the partition. kafka-python's own choice would cost more than the prediction does.
+"""
+
+import cython
+
+_SEED = cython.declare(cython.uint, 0x9747B28C)
+_MIX = cython.declare(cython.uint, 0x5BD1E995)
+
+
+@cython.cfunc
+def _murmur2(key: bytes) -> cython.uint:
+    size: cython.Py_ssize_t = len(key)
+    state: cython.uint = _SEED ^ cython.cast(cython.uint, size)
+    word: cython.uint = 0
+    for place in range(size):
+        byte: cython.uint = key[place]
+        word |= byte << 8 * (place & 3)
+        if place & 3 == 3:
+            word *= _MIX
+            state = state * _MIX ^ (word ^ word >> 24) * _MIX
+            word = 0
+    if size & 3:
+        state = (state ^ word) * _MIX
+    state = (state ^ state >> 13) * _MIX
+    return state ^ state >> 15
+
+
+def spread(records: list, partitions: list, home: cython.Py_ssize_t) -> None:
+    """Adds each record to its partition's list. Those with no key stay together, and so in order."""
+    count: cython.Py_ssize_t = len(partitions)
+    for record in records:
+        key = record.key
+        partitions[(home if key is None else _murmur2(key) & 0x7FFFFFFF) % count].append(record)

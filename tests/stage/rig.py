@@ -1,0 +1,46 @@
+"""Feeds the stage's logic directly."""
+
+import json
+
+import msgspec
+
+from streamnb import MultinomialNB
+from streamnb.consumers.formats import Lessons
+from streamnb.consumers.learner import Learner
+from streamnb.consumers.record import Origin, Record
+from streamnb.consumers.stage import Stage
+from streamnb.consumers.stage_options import StageOptions
+from streamnb.consumers.statistics import Statistics
+from streamnb.consumers.window import Finder, Window
+
+INPUT, LABELS = Origin("in", 0, "a" * 32), Origin("labels", 0, "b" * 32, is_labels=True)
+
+
+class Rig:
+    def __init__(self, model=None, limits=None, learner=None, **options):
+        learner = learner or Learner(MultinomialNB() if model is None else model)
+        self.model, self.stage = learner.model, Stage(learner, StageOptions(**options), limits)
+        self.finder, self.statistics, self.offset, self.lessons = Finder(Window(1000)), Statistics(), 0, []
+
+    def feed(self, values, origin=INPUT, timestamp=None):
+        """Returns the outputs."""
+        records = []
+        for value in values:
+            self.offset += 1
+            value = value if isinstance(value, bytes) else json.dumps(value).encode()
+            records.append(Record(value, timestamp=timestamp or self.offset, offset=self.offset))
+        assert self.stage.process(origin, records, self.finder) == len(records)
+        self.batch = self.stage.take_batch()
+        self.statistics.add(self.batch)
+        self.lessons += self.batch.lesson_records(self.model.fields, min(self.stage.limits.lessons, 512_000))
+        return [json.loads(output.value) for output in self.batch.outputs[origin]]
+
+    def causes(self):
+        return [letter.cause for letter in self.batch.dead_letters]
+
+    def follower(self, order=list):
+        """The model of another worker, which has only the lessons."""
+        learner = Learner(type(self.model)(**self.model.get_params()))
+        for record in order(self.lessons):
+            learner.replay(msgspec.json.decode(record.value, type=Lessons))
+        return learner.model
