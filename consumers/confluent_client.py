@@ -182,7 +182,8 @@ class ConfluentMember:
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer = self._producer
         positions = [TopicPartition(*partition, *at) for partition, at in offsets.items()]
-        with translated("commit a batch"):
+        topics = ", ".join(dict.fromkeys(write.topic for write in writes if write.records))
+        with translated(f"commit a batch to {topics or 'the group'}"):
             producer.begin_transaction()
             for write in writes:
                 _produce(producer, *write)

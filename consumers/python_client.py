@@ -160,6 +160,14 @@ class PythonMember(ConsumerRebalanceListener):
     def resume(self, partition: Partition) -> None:
         self._consumer.resume(TopicPartition(*partition))
 
+    @contextlib.contextmanager
+    def _first_failure(self) -> Iterator[None]:
+        """Once a transaction has failed, each later call raises a bare KafkaError that hides why."""
+        try:
+            yield
+        except errors.KafkaError as error:
+            raise self._producer._transaction_manager.last_error or error from None
+
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer, membership = self._producer, self._membership
         positions = {TopicPartition(*p): OffsetAndMetadata(*at, -1) for p, at in offsets.items()}
@@ -168,7 +176,7 @@ class PythonMember(ConsumerRebalanceListener):
             producer.send_offsets_to_transaction(positions, membership)
             producer.commit_transaction()
 
-        with translated("commit a batch"):
+        with translated("commit a batch"), self._first_failure():
             producer.begin_transaction()
             sent = [
                 _send(producer, topic, number, record)

@@ -23,7 +23,7 @@ MESSAGES, WRITTEN_MESSAGES = 100_000, 5000
 EXAMPLES = [
     "hi, my card was charged twice",
     "the courier left the parcel at the wrong door",
-    "click to win cash",
+    "you have won a prize, click this link",
 ]
 
 
