@@ -12,7 +12,14 @@ CHECKED = os.environ.get("STREAMNB_BOUNDS_CHECKS") == "1"
 # PyPI has a package named `consumers`, so that folder is installed inside ours.
 FOLDERS = {"streamnb.consumers": "consumers"}
 # Without fused multiply-adds, every processor computes the same model.
-GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-fno-trapping-math", "-ffp-contract=off"]
+GCC_FLAGS = [
+    "-ffp-contract=off",
+    "-O1" if CHECKED else "-O3",
+    "-g0",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-wrapv",
+]
 FLAGS = [] if sys.platform == "win32" else GCC_FLAGS
 # Cython's support code, compiled once and not into every module.
 SHARED_MODULE = "streamnb._cython_shared"

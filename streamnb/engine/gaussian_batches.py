@@ -67,7 +67,7 @@ def learned_aside(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons
 
     def learn_columns(share: slice) -> Array:
         copy = WelfordColumns(before[share])
-        matrix.some_columns(share).each_block(partial(add_block_aside, copy, lessons, kernel.scale))
+        matrix.each_block(partial(add_block_aside, copy, share.start, lessons, kernel.scale))
         return copy.moments()
 
     # Threads share out the columns, as the rows must be learned in order. Narrow rows are not worth splitting.
@@ -75,11 +75,13 @@ def learned_aside(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons
     return after if np.all(np.abs(after["mean"]) < 1e100) and np.all(after["variance"] < 1e200) else None
 
 
-def add_block_aside(copy: WelfordColumns, lessons: Lessons, scale: float, block: Block) -> None:
+def add_block_aside(
+    copy: WelfordColumns, first_column: cython.Py_ssize_t, lessons: Lessons, scale: float, block: Block
+) -> None:
     with cython.nogil:
         for row in range(block.size):
             code, weight = lessons.codes[block.first + row], lessons.weight(block.first + row)
-            copy.add_row(block.values, row * block.width, code, weight * scale)
+            copy.add_row(block.values, row * block.width + first_column, code, weight * scale)
 
 
 @cython.final

@@ -1,7 +1,5 @@
 """A dense or CSR matrix of any dtype and layout, read as blocks of rows that fit in the cache."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import Any
@@ -136,9 +134,6 @@ class Matrix:
             for results in in_threads(run, len(self.spans), self.stored * work_per_value)
             for result in results
         ]
-
-    def some_columns(self, share: slice) -> Matrix:
-        return Matrix(self.source[:, share], self.densify) if share != slice(0, self.width) else self
 
 
 def in_threads(job: Callable[[slice], Any], items: int, work: float) -> list[Any]:

@@ -51,7 +51,7 @@ class Scanner:
     ) -> None:
         self.ngrams, self.binary, self.punctuation = 1, binary, punctuation
         self.tokens = np.zeros(256, TOKEN)
-        self.stop_words = None
+        self.stop_words: Vocabulary = None
         if stop_words:
             bag = Bag()
             self.count(" ".join(stop_words), bag)

@@ -3,8 +3,8 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.columns import Columns
 from streamnb.engine.categorical import CategoricalKernel
+from streamnb.engine.columns import Columns
 from streamnb.engine.matrix import Matrix
 from streamnb.engine.one_hot import OneHot
 from streamnb.errors import BadSetting

@@ -148,7 +148,7 @@ def test_row_after_row_is_scored_as_the_model_now_stands(model_class):
         row[0, 0] = np.nan if index % 7 == 0 else row[0, 0]
         assert model.predict_proba(row) == pytest.approx(model.predict_proba(np.vstack([row, row]))[:1])
         model.partial_fit(row, [Y[index] if index != 50 else "new"])
-    with pytest.raises(BadMessage, match="row 0.*1"):
+    with pytest.raises(BadMessage, match=r"row 0.*1"):
         model.predict_proba(np.array([[1, np.inf, 1, 1, 1]]))
 
 
