@@ -1,12 +1,13 @@
 """One worker on a real broker, beside the loops that people would write instead.
 
-Parts can be run singly: python -m benchmarks.kafka [confluent|kafka-python|latency|recovery|sources]...
+Parts can be run singly: python -m benchmarks.kafka [confluent|kafka-python|latency|recovery|sources|history]...
 """
 
 import contextlib
 import itertools
 import json
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -153,8 +154,34 @@ def sources(brokers):
     print_table("Labels by `source`, in random order", ["client", "messages labelled", "labels/s"], rows)
 
 
+def history(brokers):
+    """The same vocabulary and a full ledger, so the model's size stays put while the history grows."""
+
+    def rows(scene):
+        sent = 0
+        for total in 100_000, 1_200_000, 4_000_000:
+            scene.send("in", itertools.islice(messages(total), sent, None))
+            worker, sent = start(scene, "multinomial", "--exit-at-end"), total
+            peak = 0
+            while worker.poll() is None:
+                marks = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.pid}/status").read_text())
+                peak = max([peak, *(int(mark) / 1024 for mark in marks)])
+                time.sleep(0.1)
+            logs = [scene.run("--client", client) for client in CLIENTS]
+            restores = [re.search(r"labels in (.* s)", log)[1] for log in logs]
+            yield [f"{total:,}", f"{peak:,.0f} MB", *restores]
+
+    header = [
+        "labels in all",
+        "peak memory on the backlog",
+        *(f"restore with {client}" for client in CLIENTS),
+    ]
+    with scene_on(brokers, "confluent") as scene:
+        print_table("Memory and start-up as history grows", header, rows(scene))
+
+
 def main(parts=()):
-    others = {"latency": latency, "recovery": recovery, "sources": sources}
+    others = {"latency": latency, "recovery": recovery, "sources": sources, "history": history}
     with any_cluster() as (brokers, _):
         for part in parts or [*CLIENTS, *others]:
             others[part](brokers) if part in others else throughput(brokers, part)

@@ -96,7 +96,8 @@ class Client(Protocol):
 
     def trim(self, partition: Partition, before: int) -> None: ...
 
-    def reader(self, fetch_bytes: int) -> Reader: ...
+    def reader(self, group: str, fetch_bytes: int) -> Reader:
+        """It never joins `group`, but may have to name one that the user has the right to use."""
 
     def member(self, group: str, transactional_id: str, batch_bytes: int, record_bytes: int) -> Member:
         """Aborts whatever this transactional id left open. The group is joined only at `subscribe`."""

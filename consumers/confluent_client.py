@@ -262,12 +262,9 @@ class ConfluentClient:
             for future in self._admin.delete_records(cut, request_timeout=TIMEOUT).values():
                 future.result()
 
-    def reader(self, fetch_bytes: int) -> ConfluentReader:
+    def reader(self, group: str, fetch_bytes: int) -> ConfluentReader:
         tuning = {"max.partition.fetch.bytes": fetch_bytes, "queued.max.messages.kbytes": fetch_bytes // 1024}
-        # The library wants a group even of a consumer that never joins one.
-        return ConfluentReader(
-            self._consumer(tuning | {"fetch.wait.max.ms": 20}, {"group.id": "streamnb-reader"})
-        )
+        return ConfluentReader(self._consumer(tuning | {"fetch.wait.max.ms": 20}, {"group.id": group}))
 
     def member(
         self, group: str, transactional_id: str, batch_bytes: int, record_bytes: int

@@ -35,7 +35,7 @@ class Group:
         self.lessons, self.snapshots = lessons_of(name), Snapshots(client, name, host)
         self.topic_id = existing(client, [self.lessons.topic])[self.lessons.topic].id
         self.restored_from: Manifest | None = None
-        self._reader = client.reader(FETCH_BYTES)
+        self._reader = client.reader(name, FETCH_BYTES)
 
     def restore(self) -> Learner | None:
         """The group's model, up to date; None if the group has not begun."""

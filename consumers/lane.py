@@ -7,7 +7,9 @@
    window holds that half on top of its stated size.
 """
 
+import heapq
 import itertools
+import operator
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -144,12 +146,15 @@ class Lane(Finder):
     def _rebuild_window(self, origin: Origin, label: Record) -> None:
         """From the input's tail. What this worker answered itself is kept, for the sake of its outputs."""
         own = {(message.origin, message.offset): message for message in self.window or ()}
-        window = self._new_window()
+        window, tails = self._new_window(), []
         for feed in self.inputs:
             end = label.offset if feed.origin is origin else feed.offset
-            tail = self.archive.tail(feed.origin.partition, end, window.capacity)
-            for message in recall(self.stage, feed.origin, tail):
-                window.add(own.get((message.origin, message.offset), message))
+            archive = self.archive.companion(len(tails))
+            tails.append(
+                recall(self.stage, feed.origin, archive.tail(feed.origin.partition, end, window.capacity))
+            )
+        for _, message in heapq.merge(*tails, key=operator.itemgetter(0)):
+            window.add(own.get((message.origin, message.offset), message))
         self.window, self.is_window_whole = window, True
 
 

@@ -63,17 +63,17 @@ class Pipe:
         self._saved_lessons, self._saved_at = 0, time.time()
 
     def run(self, read: Callable[[int], bytes], stop: threading.Event) -> None:
-        """Until the input ends or `stop` is set. The model is saved however it ends."""
+        """Until the input ends, or `stop` is set and what was read is done. The model is always saved."""
         statistics, arrivals = self.monitor.statistics, queue.Queue[list[bytes] | OSError | None](2)
         # Reading has a thread of its own, so that a quiet input delays neither saving nor stopping.
-        threading.Thread(target=_read_into, args=(arrivals, read), daemon=True).start()
+        threading.Thread(target=_read_into, args=(arrivals, read, stop), daemon=True).start()
         statistics.is_ready = True
         try:
-            while not stop.is_set():
+            while True:
                 try:
                     lines = arrivals.get(timeout=0.2)
                 except queue.Empty:
-                    lines = []
+                    lines = None if stop.is_set() else []
                 if lines is None:
                     break
                 if isinstance(lines, OSError):
@@ -127,10 +127,12 @@ class Pipe:
         self._saved_at = time.time()
 
 
-def _read_into(arrivals: queue.Queue, read: Callable[[int], bytes]) -> None:
+def _read_into(arrivals: queue.Queue, read: Callable[[int], bytes], stop: threading.Event) -> None:
     try:
         for lines in lines_of(read):
             arrivals.put(lines)
+            if stop.is_set():
+                break
         arrivals.put(None)
     except OSError as error:
         arrivals.put(error)

@@ -258,7 +258,7 @@ class PythonClient:
         with translated(f"trim {partition.topic}"):
             watched(lambda: self._admin.delete_records({TopicPartition(*partition): before}))
 
-    def reader(self, fetch_bytes: int) -> PythonReader:
+    def reader(self, group: str, fetch_bytes: int) -> PythonReader:
         return PythonReader(self._consumer({"max_partition_fetch_bytes": fetch_bytes}, {"group_id": None}))
 
     def member(self, group: str, transactional_id: str, batch_bytes: int, record_bytes: int) -> PythonMember:

@@ -10,6 +10,7 @@ from streamnb.consumers.record import Partition, Record
 STALL_SECONDS = 60
 # Reading this many records costs about as much as one seek.
 _NEAR = 1000
+FETCH_BYTES = 1024 * 1024
 
 
 def read_until(reader: Reader, partition: Partition, end: int, host: Host) -> Iterator[Record]:
@@ -31,13 +32,20 @@ def read_until(reader: Reader, partition: Partition, end: int, host: Host) -> It
 class Archive:
     """Reads records that lie anywhere. It connects when first used."""
 
-    def __init__(self, client: Client, host: Host, fetch_bytes: int = 1024 * 1024) -> None:
-        self.client, self._host, self._fetch_bytes = client, host, fetch_bytes
+    def __init__(self, client: Client, group: str, host: Host) -> None:
+        self.client, self._group, self._host = client, group, host
         self._reader: Reader | None = None
+        self._companions = [self]
+
+    def companion(self, number: int) -> "Archive":
+        """One archive reads one stretch at a time. Those of different numbers can read side by side."""
+        while len(self._companions) <= number:
+            self._companions.append(Archive(self.client, self._group, self._host))
+        return self._companions[number]
 
     def between(self, partition: Partition, start: int, end: int) -> Iterator[Record]:
         if start < end:
-            reader = self._reader = self._reader or self.client.reader(self._fetch_bytes)
+            reader = self._reader = self._reader or self.client.reader(self._group, FETCH_BYTES)
             reader.seek(partition, start)
             yield from (
                 record for record in read_until(reader, partition, end, self._host) if record.offset < end

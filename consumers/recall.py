@@ -21,11 +21,11 @@ def _messages(stage: Stage, records: Iterable[Record]) -> Iterator[tuple[Record,
             continue  # it was a dead letter then
 
 
-def recall(stage: Stage, origin: Origin, records: Iterable[Record]) -> Iterator[Message]:
-    """The messages for a window."""
+def recall(stage: Stage, origin: Origin, records: Iterable[Record]) -> Iterator[tuple[int, Message]]:
+    """The messages for a window, each after its timestamp."""
     for record, fields, _, _ in _messages(stage, records):
         if (id := id_text(stage.selector.id_of(fields))) is not None:
-            yield Message(id, origin, record.offset, record.value or b"")
+            yield record.timestamp, Message(id, origin, record.offset, record.value or b"")
 
 
 def observe(stage: Stage, records: Iterable[Record]) -> None:

@@ -55,7 +55,8 @@ class Session:
         self.job, self.plan, self.layout, self.backlog = job, job.plan, layout, backlog
         self.member, self.group, self.client, self.host = member, group, group.client, group.host
         self.learner, self.keeper, self.batch_size = learner, keeper, batch_size
-        self.stage, self.archive = Stage(learner, job.options, layout.limits), Archive(self.client, self.host)
+        self.stage = Stage(learner, job.options, layout.limits)
+        self.archive = Archive(self.client, group.name, self.host)
         self.statistics = self.host.monitor.statistics
         self.assignment: list[Partition] | None = None
         self.inbox = Inbox(member, [], {})

@@ -20,7 +20,7 @@ _CLOCK_SKEW_MS = 60_000
 
 class Snapshots:
     def __init__(self, client: Client, group: str, host: Host) -> None:
-        self.client, self.host, self.archive = client, host, Archive(client, host)
+        self.client, self.host, self.archive = client, host, Archive(client, group, host)
         self.partition, self.lessons = snapshots_of(group), lessons_of(group)
 
     def manifests(self) -> Iterator[tuple[int, Manifest]]:

@@ -305,7 +305,7 @@ class FakeClient:
         log = self.cluster.logs[partition]
         log.start = max(log.start, before)
 
-    def reader(self, fetch_bytes):
+    def reader(self, group, fetch_bytes):
         return FakeReader(self.process)
 
     def member(self, group, transactional_id, batch_bytes, record_bytes):

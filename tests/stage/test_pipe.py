@@ -4,13 +4,17 @@ import base64
 import io
 import json
 import subprocess
+import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from streamnb import MultinomialNB, load
-from streamnb.consumers.pipe import lines_of
+from streamnb.consumers.learner import Learner
+from streamnb.consumers.monitoring import Monitor
+from streamnb.consumers.pipe import Pipe, lines_of
+from streamnb.consumers.stage_options import StageOptions
 from streamnb.limits import MAX_MESSAGE_BYTES
 from tests.kafka.broker import wait_for
 from tests.stage.commands import STREAMNB, counts, generated, offline
@@ -84,6 +88,19 @@ def test_a_live_pipe_answers_each_line_saves_as_it_goes_and_saves_on_sigterm(tmp
             stage.terminate()
             assert stage.wait(10) == 0
         assert load(path).labels_learned == labels
+
+
+def test_a_stop_answers_every_line_that_was_already_read():
+    stop, written, given = threading.Event(), io.BytesIO(), []
+
+    def read(size):
+        given.append(b'{"text": "hi"}\n')
+        if len(given) == 50:
+            stop.set()
+        return given[-1]
+
+    Pipe(Learner(MultinomialNB()), StageOptions(), Monitor(), written).run(read, stop)
+    assert len(written.getvalue().splitlines()) == len(given) == 50
 
 
 def test_a_run_without_labels_leaves_the_model_file_alone(tmp_path):

@@ -1,62 +1,17 @@
 """Export, replace and restore at their edges, on the simulated cluster with no faults."""
 
-import json
-import random
-
 import pytest
 
-from streamnb import GaussianNB, MultinomialNB
+from streamnb import GaussianNB
 from streamnb.consumers import repair
 from streamnb.consumers.formats import BadState
-from streamnb.consumers.group import Group
-from streamnb.consumers.job import BatchSize, Job
-from streamnb.consumers.record import Partition, Record
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.topics import DAY, Plan
-from streamnb.consumers.worker import Worker
+from streamnb.consumers.job import BatchSize
+from streamnb.consumers.record import Record
 from streamnb.errors import BadSetting
+from tests.stage.calm import Calm
 from tests.stage.commands import counts, generated, offline
-from tests.stage.fake_kafka import Cluster, Process, Scheduler
-from tests.stage.simulation import through_a_file
 
 A, B, C = (generated(60)[start : start + 20] for start in (0, 20, 40))
-
-
-class Calm:
-    """A group whose one worker runs each time that input is given."""
-
-    def __init__(self):
-        self.scheduler = Scheduler(random.Random(0))
-        self.cluster = Cluster(self.scheduler)
-        self.cluster.create("in")
-        self.cluster.create("out")
-
-    def do(self, job):
-        process, results = Process(self.cluster), []
-        self.scheduler.spawn(lambda: results.append(job(process)))
-        self.scheduler.run_until(lambda: results, 60)
-        return results[0]
-
-    def feed(self, records, days_later=0, **options):
-        """Returns the period that they are stamped in."""
-        self.scheduler.now += 100 + days_later * DAY
-        stamp = int(self.scheduler.now * 1000)
-        for record in records:
-            self.cluster.logs[Partition("in", 0)].append(Record(json.dumps(record).encode(), timestamp=stamp))
-        job = Job(Plan("g", ("in",), "out"), StageOptions(), MultinomialNB, exit_at_end=True, **options)
-        self.do(lambda process: Worker(process.connect, job, process).run())
-        return stamp, stamp + 1
-
-    def call(self, function, *arguments, **options):
-        return self.do(
-            lambda process: function(Group(process.connect(), "g", process), *arguments, **options)
-        )
-
-    def export(self, *skip, **options):
-        return through_a_file(self.call(repair.export, skip, **options))
-
-    def replace(self, model, renames=None, **options):
-        self.call(repair.replace, model, renames or {}, **options)
 
 
 @pytest.fixture
