@@ -62,16 +62,16 @@ class ClassMix:
         """Sets `shifts` to the log of each class's share of the traffic over its share of the labels."""
         caution = CAUTION_A_CLASS * self.classes
         observed: float = caution
-        taught: float = 0
+        taught: float = caution
+        roots: float = 0
         for code in range(self.classes):
             observed += self.traffic[code]
             taught += self.lessons[code]
-        # The biases follow recent labels. While those are few, all labels make up the number.
-        filling = max(self.memory() - taught, caution)
+            roots += sqrt(classes.weights[code])
         for code in range(self.classes):
-            share = (self.lessons[code] + filling * classes.weights[code] / classes.total) / (
-                taught + filling
-            )
+            # The blend expects the mix of its recent labels. With none, as after a sorted file, its
+            # prior has half weight, so it expects the root of the labels' mix.
+            share = (self.lessons[code] + caution * sqrt(classes.weights[code]) / roots) / taught
             shift = log((self.traffic[code] / max(share, 1e-6) + caution) / observed)
             # A small shift is more likely noise, which a weak model would feed on until it was large.
             noise = LEAST_SHIFT + 1 / sqrt(classes.weights[code] / scale + 1)

@@ -88,6 +88,11 @@ def test_a_report_button_and_a_few_good_messages_are_enough(mixed):
     assert after <= 3
 
 
+def test_observing_does_not_overshoot_far_after_sorted_labels():
+    before, after = protocols.one_sided_labels(stream("enron1_spam"), "spam", shuffle=False)
+    assert after <= before + 3
+
+
 @every_set
 @pytest.mark.parametrize("labels", [100, 1000])
 def test_observing_costs_under_a_point_when_labels_are_fair(name, labels):
