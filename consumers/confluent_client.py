@@ -3,6 +3,7 @@
 import base64
 import contextlib
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from typing import Any
 
 from confluent_kafka import (
@@ -18,6 +19,7 @@ from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetS
 
 from streamnb.consumers.client import TIMEOUT, Edge, Interrupted, KafkaRefusal, Offset, Topic, Write
 from streamnb.consumers.client_settings import ClientSettings
+from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
 
 TUNING = {"log_level": 0, "reconnect.backoff.max.ms": 1000, "socket.nagle.disable": True}
@@ -195,15 +197,17 @@ class ConfluentMember:
 
 class ConfluentClient:
     def __init__(self, settings: ClientSettings) -> None:
-        self._settings = settings
+        self._settings, self._config = settings, settings.for_confluent()
         self._consumers: list[Consumer] = []
         self._producers: list[Producer] = []
         self._appender: Producer | None = None
-        self._admin = self._make(AdminClient, {}, {"allow.auto.create.topics": False})
+        failures = self._failures = Failures(settings)
+        required = {"allow.auto.create.topics": False, "error_cb": lambda error: failures.note(error.str())}
+        self._admin = self._make(AdminClient, {}, required)
 
     def _make(self, kind: Any, tuning: dict, required: dict) -> Any:
         with translated("use these Kafka properties"):
-            return kind(TUNING | tuning | self._settings.for_confluent() | required)
+            return kind(TUNING | tuning | self._config | required)
 
     def _consumer(self, tuning: dict, required: dict) -> Consumer:
         self._consumers.append(self._make(Consumer, CONSUMER_TUNING | tuning, CONSUMING | required))
@@ -213,6 +217,19 @@ class ConfluentClient:
         self._producers.append(self._make(Producer, PRODUCER_TUNING, PRODUCING | required))
         return self._producers[-1]
 
+    def _answer(self, future: Future) -> Any:
+        """The library tells why it cannot connect only to a callback, and then reports a timeout."""
+        while wait([future], 0.1).not_done:
+            self._admin.poll(0)
+            if self._failures.is_refused:
+                raise self._failures.error()
+        self._admin.poll(0)
+        error: Any = future.exception()
+        if error and error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT):
+            raise self._failures.error() from error
+        self._failures.clear()
+        return future.result()
+
     def topics(self, names: list[str]) -> dict[str, Topic]:
         found = {}
         for name, future in self._admin.describe_topics(
@@ -220,7 +237,7 @@ class ConfluentClient:
         ).items():
             action = f"describe the topic {name} at {self._settings.brokers}"
             with translated(action, KafkaError.UNKNOWN_TOPIC_OR_PART):
-                topic = future.result()
+                topic = self._answer(future)
                 id = base64.urlsafe_b64decode(f"{topic.topic_id}==").hex()
                 found[name] = Topic(id, len(topic.partitions))
         return found

@@ -1,8 +1,12 @@
-"""Tells the outside how the stage is doing."""
+"""Tells the outside how the stage is doing: in the log, and over HTTP if asked."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from streamnb.consumers.statistics import Statistics
+
+if TYPE_CHECKING:
+    from streamnb.consumers.metrics import Metrics
 
 REPORT_SECONDS = 10
 
@@ -14,18 +18,41 @@ class Monitor:
 
     def __init__(self) -> None:
         self.statistics = Statistics()
+        self._metrics: Metrics | None = None
         self._reported_at, self._reported_records = self.statistics.heartbeat, 0
+
+    def serve(self, host: str, port: int) -> None:
+        """Until the process ends."""
+        from streamnb.consumers.endpoint import Endpoint
+        from streamnb.consumers.metrics import Metrics
+
+        self._metrics = Metrics(self.statistics)
+        endpoint = Endpoint(host, port, self._metrics)
+        log.info("Serving /metrics, /healthz and /readyz at %s.", endpoint.start())
 
     def update(self) -> None:
         statistics = self.statistics
-        seconds, records = (
-            statistics.heartbeat - self._reported_at,
-            statistics.records - self._reported_records,
-        )
+        if self._metrics:
+            self._metrics.observe_batch()
+        seconds = statistics.heartbeat - self._reported_at
         if seconds >= REPORT_SECONDS:
-            if records:
-                log.info("%s; %s records a second.", statistics.summary(), f"{records / seconds:,.0f}")
+            if records := statistics.records - self._reported_records:
+                rate = round(records / seconds, 1)
+                figures = self._figures() | {"records_per_second": rate}
+                text = f"{rate:,.0f}" if rate >= 10 else rate
+                log.info("%s; %s records a second.", statistics.summary(), text, extra={"figures": figures})
             self._reported_at, self._reported_records = statistics.heartbeat, statistics.records
 
     def close(self) -> None:
-        log.info("In all: %s.", self.statistics.summary())
+        log.info("In all: %s.", self.statistics.summary(), extra={"figures": self._figures()})
+
+    def _figures(self) -> dict[str, float | None]:
+        statistics = self.statistics
+        return {
+            "records": statistics.records,
+            "outputs": statistics.outputs,
+            "labels": statistics.lessons.total(),
+            "dead_letters": statistics.dead_letters.total(),
+            "recent_accuracy": statistics.recent_accuracy,
+            "lag": sum(statistics.lag.values()),
+        }

@@ -1,6 +1,7 @@
 """The client interface on kafka-python, with a guard for each of its known faults."""
 
 import contextlib
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from streamnb.consumers.client import TIMEOUT, Edge, Interrupted, KafkaRefusal, Offset, Topic, Write
 from streamnb.consumers.client_settings import ClientSettings
+from streamnb.consumers.failures import FailureLog, Failures
 from streamnb.consumers.record import Partition, Record
 
 TIMEOUT_MS = int(TIMEOUT * 1000)
@@ -33,6 +35,13 @@ CONSUMING = {
     "allow_auto_create_topics": False,
 }
 PRODUCING = {"enable_idempotence": True, "acks": -1, "allow_auto_create_topics": False}
+UNCONNECTED = (
+    errors.KafkaTimeoutError,
+    errors.KafkaConnectionError,
+    errors.NodeNotReadyError,
+    errors.SaslAuthenticationFailedError,
+    TimeoutError,
+)
 REFUSALS = (
     errors.AuthorizationError,
     errors.SaslAuthenticationFailedError,
@@ -193,16 +202,31 @@ class PythonMember(ConsumerRebalanceListener):
 
 class PythonClient:
     def __init__(self, settings: ClientSettings) -> None:
-        self._settings = settings
+        self._settings, self._config = settings, settings.for_kafka_python()
         self._closers: list[Callable[[], Any]] = []
         self._appender: KafkaProducer | None = None
         self._admin = self._make(KafkaAdminClient, {"request_timeout_ms": TIMEOUT_MS}, {})
         self._closers.append(self._admin.close)
 
     def _make(self, kind: Any, tuning: dict, required: dict) -> Any:
-        defaults = {key: value for key, value in (TUNING | tuning).items() if key in kind.DEFAULT_CONFIG}
-        with translated(f"reach {self._settings.brokers}"):
-            return kind(**defaults | self._settings.for_kafka_python(kind.DEFAULT_CONFIG) | required)
+        config = TUNING | tuning | self._config
+        with translated(f"reach {self._settings.brokers}"), self._explained():
+            return kind(**{key: config[key] for key in config if key in kind.DEFAULT_CONFIG} | required)
+
+    @contextlib.contextmanager
+    def _explained(self, is_advertised: bool = False) -> Iterator[None]:
+        """The library tells why it cannot connect only to its log, and then raises a timeout."""
+        failures = FailureLog(Failures(self._settings, is_advertised))
+        log = logging.getLogger("kafka.net.manager")
+        log.setLevel(logging.WARNING)
+        log.addHandler(failures)
+        try:
+            yield
+        except UNCONNECTED as error:
+            failures.seen.note(str(error))
+            raise failures.seen.error() from error
+        finally:
+            log.removeHandler(failures)
 
     def _consumer(self, tuning: dict, required: dict) -> KafkaConsumer:
         consumer = self._make(KafkaConsumer, {"retry_backoff_ms": 20} | tuning, CONSUMING | required)
@@ -217,7 +241,7 @@ class PythonClient:
         return producer
 
     def topics(self, names: list[str]) -> dict[str, Topic]:
-        with translated(f"reach {self._settings.brokers}"):
+        with translated(f"reach {self._settings.brokers}"), self._explained(is_advertised=True):
             described = watched(lambda: self._admin.describe_topics(names))
         found = {}
         for topic in described:

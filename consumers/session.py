@@ -28,6 +28,7 @@ from streamnb.consumers.recall import observe
 from streamnb.consumers.record import Partition
 from streamnb.consumers.stage import Stage
 from streamnb.consumers.topics import Layout, existing
+from streamnb.consumers.values import labels_decoder
 from streamnb.consumers.window import MAX_WINDOW_BYTES
 
 BATCH_SECONDS, POLL_SECONDS, FOLLOW_SECONDS, REFRESH_SECONDS = 0.5, 0.1, 0.05, 1.0
@@ -104,7 +105,7 @@ class Session:
         inputs = {
             partition: origin for partition, origin in self.layout.origins.items() if not origin.is_labels
         }
-        lookups = Lookups(self.archive, inputs, self.job.options.decode)
+        lookups = Lookups(self.archive, inputs, labels_decoder(self.job.options.decode))
         numbers = sorted({feed.origin.number for feed in feeds})
         lanes, window_bytes = [], MAX_WINDOW_BYTES // max(1, len(numbers))
         for number in numbers:

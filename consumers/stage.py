@@ -20,6 +20,7 @@ from streamnb.consumers.learner import LEARNED, Learner
 from streamnb.consumers.record import Line, Origin, Record, Source
 from streamnb.consumers.stage_options import Limits, StageOptions
 from streamnb.consumers.teacher import Teacher
+from streamnb.consumers.values import follow_model, labels_decoder
 from streamnb.consumers.window import Finder, Message
 from streamnb.errors import BadMessage
 
@@ -45,7 +46,8 @@ class Stage:
     def __init__(self, learner: Learner, options: StageOptions, limits: Limits | None = None) -> None:
         self.learner, self.model, self.limits = learner, learner.model, limits or Limits()
         self.selector, self.decode = options.selector(self.model), options.decode
-        self._decode_label = options.decode
+        self._decode_label = labels_decoder(options.decode)
+        follow_model(options.decode, self.model)
         self._answerer = Answerer(self.selector, options.output)
         self._teacher = Teacher(learner, self.selector, options.classes, self.limits)
         self._resolver = Resolver(self.selector, options.decode)
