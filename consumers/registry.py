@@ -170,8 +170,12 @@ class Avro:
     def __init__(self, schemas: list[str]) -> None:
         named: dict[str, Any] = {}
         try:
-            for schema in schemas:
-                self._schema = fastavro.parse_schema(msgspec.json.decode(schema), named)
+            *referenced, own = map(msgspec.json.decode, schemas)
+            for schema in referenced:
+                fastavro.parse_schema(schema, named)
+            # fastavro keeps the names only with a record, and a record of one field adds no bytes to it.
+            wrapper = {"type": "record", "name": "_Value", "fields": [{"name": "value", "type": own}]}
+            self._schema = fastavro.parse_schema(wrapper, named)
         except Exception:  # fastavro has no one type for these
             raise BadMessage("its schema is not valid Avro") from None
         if any(_has_endless_array(part, named) for part in [self._schema, *named.values()]):
