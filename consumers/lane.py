@@ -146,7 +146,8 @@ class Lane(Finder):
     def _rebuild_window(self, origin: Origin, label: Record) -> None:
         """From the input's tail. What this worker answered itself is kept, for the sake of its outputs."""
         own = {(message.origin, message.offset): message for message in self.window or ()}
-        window, tails = self._new_window(), []
+        window = self._new_window()
+        tails = []
         for feed in self.inputs:
             end = label.offset if feed.origin is origin else feed.offset
             archive = self.archive.companion(len(tails))

@@ -96,7 +96,6 @@ class Node:
         wait_for(is_up, "the broker to start")
 
     def stop(self):
-        """A lone broker that is killed instead may come back with transactions that it never ends."""
         self.process.terminate()
         self.process.wait()
 

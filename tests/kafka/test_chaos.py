@@ -2,6 +2,7 @@
 
 import random
 import signal
+import time
 from collections import Counter
 
 import pytest
@@ -86,17 +87,31 @@ def storm(scene, messages, kills, break_broker):
     assert all(worker.poll() is None for worker in workers)
 
 
-def restart(node):
+def restart(node, workers, meanwhile=lambda: None):
+    """The workers are held still, wherever they are in their transactions, while the broker shuts down.
+
+    Kafka 4.3 drops the markers of a transaction that ends while its partitions have no leader. That
+    transaction then blocks every read_committed reader for ever, whatever the clients do.
+    """
+    running = [worker for worker in workers if worker.poll() is None]
+    for worker in running:
+        worker.send_signal(signal.SIGSTOP)
+    time.sleep(0.5)  # for markers already on their way
     node.stop()
-    node.start()
-    node.wait_until_up()
+    try:
+        for worker in running:
+            worker.send_signal(signal.SIGCONT)
+        meanwhile()
+    finally:
+        node.start()
+        node.wait_until_up()
 
 
 @pytest.mark.parametrize(
     ("messages", "kills"), [(15_000, 2), pytest.param(200_000, 20, marks=pytest.mark.long)]
 )
 def test_kills_a_freeze_and_a_broker_restart(scene, cluster, messages, kills):
-    storm(scene, messages, kills, lambda: [restart(node) for node in cluster[1]])
+    storm(scene, messages, kills, lambda: [restart(node, scene.workers) for node in cluster[1]])
 
 
 @pytest.mark.long
@@ -134,10 +149,10 @@ def test_sigterm_ends_a_worker_while_the_broker_is_down(cluster, nodes, tmp_path
         workers = [scene.start("--client", client) for client in ("kafka-python", "confluent")]
         for worker in workers:
             worker.wait_to_say("Reading")
-        nodes[0].stop()
-        try:
+
+        def terminate():
             for worker in workers:
                 worker.terminate()
             assert [worker.wait(10) for worker in workers] == [0, 0]
-        finally:
-            restart(nodes[0])
+
+        restart(nodes[0], workers, terminate)
