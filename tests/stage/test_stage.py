@@ -83,7 +83,7 @@ def test_every_algorithm_is_rebuilt_from_its_lessons_corrections_included(algori
         (b"\xff\xfe", "unreadable"),
         (b"[1]", "unreadable"),
         (b"", "unreadable"),
-        ({"text": 5, "label": "spam", "extra": "secret"}, "bad_message"),
+        ({"text": [["x"]], "label": "spam", "extra": "secret"}, "bad_message"),
         ({"text": "secret", "label": ["spam"]}, "bad_label"),
         ({"text": "secret", "label": "spam", "forget": "yes"}, "bad_label"),
         ({"text": "secret", "label": "secret"}, "unknown_class"),
