@@ -178,15 +178,18 @@ class Avro:
             self._schema = fastavro.parse_schema(wrapper, named)
         except Exception:  # fastavro has no one type for these
             raise BadMessage("its schema is not valid Avro") from None
-        if any(_has_endless_array(part, named) for part in [self._schema, *named.values()]):
+        if any(_has_endless_array(part, named) for part in named.values()):
             raise BadMessage("its schema has an array of empty items, so a few bytes could fill any memory")
 
     def __call__(self, payload: bytes) -> dict:
         stream = io.BytesIO(payload)
         try:
-            datum = fastavro.schemaless_reader(stream, self._schema, None)
+            wrapper: Any = fastavro.schemaless_reader(stream, self._schema, None)
+            datum = wrapper["value"]
             # Through JSON, so that dates, decimals and the limits are as in any other record.
             encoded = _encode({"text": datum} if isinstance(datum, str) else datum)
+        except RecursionError:
+            raise BadMessage("it is nested too deep") from None
         except Exception:  # nor for these, and their texts may quote the record
             raise BadMessage("it does not fit that Avro schema") from None
         if stream.tell() < len(payload):

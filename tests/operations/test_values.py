@@ -95,20 +95,21 @@ def test_references_are_followed_in_a_record_and_in_a_union_of_events(registry):
         (MESSAGE, None, avro(MESSAGE, GOOD) + b"more", "is longer"),
         (MESSAGE, None, avro("long", 2**60), "does not fit"),
         (MESSAGE, None, b"\x02\xff\x02\xff\x00", "does not fit"),
-        (CHAIN, None, b"\2" * 500_000 + b"\0", "does not fit"),
-        (CHAIN, None, b"\2" * 70 + b"\0", "nested more than"),
+        (CHAIN, None, b"\2" * 500_000 + b"\0", "nested too deep"),
+        (CHAIN, None, b"\2" * 64 + b"\0", "nested"),
         (
             record("A", a={"type": "array", "items": record("B", b="null")}),
             None,
             avro("long", 2**60),
             "empty items",
         ),
+        ({"type": "array", "items": "null"}, None, avro("long", 2**60), "empty items"),
         ({"type": "record"}, None, b"", "not valid Avro"),
         ("long", None, b"\2", "not a JSON object"),
         ({}, "JSON", b"{oops", "not a JSON object"),
         ("message M {}", "PROTOBUF", b"\0", "'PROTOBUF', and only Avro and JSON Schema"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_record_at_fault_is_a_dead_letter_that_names_the_framing(registry, schema, kind, payload, cause):
     with pytest.raises(BadMessage, match=rf"Schema Registry framing \(schema id 1\), but .*{cause}"):
