@@ -1,0 +1,68 @@
+"""A flood of malformed records, among good ones, under a memory cap."""
+
+import sys
+
+import pytest
+
+from tests.stage.commands import counts, generated, offline
+
+MALFORMED, GOOD = 100_000, 10_000
+CAP_MIB = 1024
+BROKER_LIMIT = 1_048_588 - 100  # its default, less a batch's own bytes
+SMALL = [
+    (b'{"text": "caf\xe9 \xff", "label": "spam"}', "unreadable"),
+    (b'{"text": "lone \\ud800", "label": "spam"}', "unreadable"),
+    (b'{"text": "poison", "size": NaN, "label": "spam"}', "unreadable"),
+    (b'{"text": "poison", "size": 1e999, "label": "spam"}', "unreadable"),
+    (b'{"text": "poison", "size": 1e200, "label": "spam"}', "bad_message"),
+    (b'{"text": "poison", "size": ' + b"9" * 400 + b', "label": "spam"}', "bad_message"),
+    (b'{"text": "poison", "size": "oops", "label": "spam"}', "bad_message"),
+    (b'{"text": 7, "label": "spam"}', "bad_message"),
+    (b'{"text": "poison", "label": ["spam"]}', "bad_label"),
+    (b'["poison", "spam"]', "unreadable"),
+    (b'{"text": "poison', "unreadable"),
+    (b"", "unreadable"),
+]
+DEEP = b'{"label": "spam", "text": ' + b"[" * 10_000 + b"]" * 10_000 + b"}", "unreadable"
+_OPEN = (b'{"label": "spam", "text": "' + b"poison " * 150_000)[: BROKER_LIMIT - 2]
+LARGEST = [(_OPEN + b'"}', "too_large"), (_OPEN + b"\xff\xff", "unreadable")]
+# The worker caps itself, runs as usual, and tells its peak.
+CAPPED = f"""import atexit, resource
+resource.setrlimit(resource.RLIMIT_DATA, ({CAP_MIB} << 20,) * 2)
+atexit.register(lambda: print(*(line for line in open("/proc/self/status") if "VmHWM" in line)))
+"""
+
+pytestmark = [pytest.mark.broker, pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")]
+
+
+def malformed(number, deep_every):
+    if number % 5000 == 1:
+        return LARGEST[number // 5000 % 2]
+    return DEEP if number % deep_every == 0 else SMALL[number % 101 % len(SMALL)]
+
+
+@pytest.mark.parametrize("deep_every", [100, pytest.param(5, marks=pytest.mark.long)])
+def test_each_is_a_dead_letter_and_the_model_is_that_of_the_good_ones(scene, deep_every):
+    good, causes = generated(GOOD), []
+    scene.create("in", "out")
+    for number in range(MALFORMED):
+        if number % (MALFORMED // GOOD) == 0:
+            scene.put("in", good[number * GOOD // MALFORMED])
+        value, cause = malformed(number, deep_every)
+        scene.put("in", value)
+        causes.append(cause)
+    scene.flush()
+    usual = scene.command
+
+    def capped(*arguments):
+        python, flag, script, *rest = usual(*arguments)
+        return [python, flag, CAPPED + script, *rest]
+
+    scene.command = capped
+    log = scene.run("--fields", "text,size:number", timeouts=())
+    letters = [notes for _, notes in scene.dead_letters()]
+    assert [notes["cause"] for notes in letters] == causes
+    assert len({notes["offset"] for notes in letters}) == MALFORMED
+    assert [output["id"] for output in scene.outputs()] == [record["id"] for record in good]
+    assert counts(scene.export()) == counts(offline(good))
+    assert "poison" not in log
