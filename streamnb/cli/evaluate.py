@@ -82,6 +82,7 @@ def command(
     report: dict[str, Any] = trial.report() | {
         "bad_rows": messages.bad,
         "unlabelled_rows": messages.unlabelled,
+        "empty_rows": messages.empty,
     }
     if plot_path:
         title = ", ".join("stdin" if str(path) == "-" else path.name for path in files)

@@ -81,6 +81,7 @@ def skipped(messages: Any) -> str:
     """For the end of a summary."""
     parts = [counted(messages.bad, "bad row")] * bool(messages.bad)
     parts += [f"{counted(messages.unlabelled, 'row')} with no label"] * bool(messages.unlabelled)
+    parts += [f"{counted(messages.empty, 'row')} with nothing in the fields in use"] * bool(messages.empty)
     return f" Skipped {' and '.join(parts)}." if parts else ""
 
 

@@ -48,7 +48,7 @@ class Messages:
         # A file is chosen by the user, so a young model takes its fields wherever in it they first appear.
         is_young = learning and model.labels_learned < FIELDS_JOIN_UNTIL
         self.selector = Selector(model, request.label, request.id, fields, (), math.inf if is_young else 0)
-        self.rows = self.bad = self.unlabelled = 0
+        self.rows = self.bad = self.unlabelled = self.empty = 0
         self._learning, self._paths, self._on_progress = learning, paths, on_progress
         self._may_join = is_young or not model.fields or (learning and bool(fields))
         self._request = request
@@ -92,10 +92,11 @@ class Messages:
                         self.unlabelled += 1
                         continue
                     x, new = select(record) if learning else (select(record), None)
-                    if not x:
-                        raise BadMessage("it has a label but nothing in the fields that are used")
                 except BadMessage as error:
                     self.refuse(source, number, error)
+                    continue
+                if not x:
+                    self.empty += 1
                     continue
                 if new:
                     self.selector.join(new)
