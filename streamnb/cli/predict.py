@@ -40,7 +40,10 @@ def command(
       streamnb predict new.jsonl --model spam.snb
       streamnb predict new.csv --model spam.snb --keep text --csv > predictions.csv
     """
-    request, model = take_request(options, labelled=False), open_model(model_path)
+    model = open_model(model_path)
+    if options["label"] in model.fields:  # it was learned with another --label, and none is needed here
+        options["label"] = ""
+    request = take_request(options, labelled=False)
     shape, is_several = OutputOptions(min_confidence, keep, explain), len(files) > 1
     encode = CsvOutput(shape, sys.stdout.isatty()).encode if as_csv else msgspec.json.Encoder().encode_lines
     answered = abstained = 0

@@ -67,7 +67,7 @@ class Selector:
         self._reserved = ({id, *reserved} - {*self.named, *model.fields}) | {label}
         self._left_out, self._late, self._labels, self._largest = set(), set(), {}, MAX_NUMBER
         if label in self.named or label in model.fields:
-            raise BadSetting(f"{listing([label])} cannot be both the label and one of the model's fields")
+            raise BadSetting(f"{listing([label])} cannot be both the label and a field in use: check --label")
         for path, role in self.named.items():
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
