@@ -12,6 +12,7 @@ from streamnb.records.paths import listing
 
 _SAMPLE_VALUES = 200_000
 _ENOUGH = 30
+_GAPS = ("na", "n/a", "nan", "null", "?")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -30,6 +31,8 @@ def label_warnings(labels: Iterable[str], messages: int) -> list[str]:
         for alike in spellings.values()
         if len(alike) > 1
     ][:10]
+    if gaps := [label for plain in _GAPS for label in spellings.get(plain, ())]:
+        warnings.append(f"{listing(gaps)} is taken as a class. If it means no label, leave it empty instead.")
     classes = sum(map(len, spellings.values()))
     if classes == 1:
         warnings.append("Every message has the same label, so there is nothing to tell apart.")

@@ -38,6 +38,12 @@ def holds_numbers(cells: list[Cell]) -> bool:
     return numbers > 0 and _nearly_all(numbers, filled) and not has_codes
 
 
+def holds_numbered_classes(cells: list[Cell]) -> bool:
+    """Among such labels `NA` and `?` are gaps. A lone number may be one symbol among others, as in +, 0, -."""
+    filled = [cell for cell in set(cells) if not is_absent(cell)]
+    return len(filled) > 1 and (holds_booleans(filled) or count_numbers(filled)[0] == len(filled))
+
+
 def nearly_holds_numbers(cells: list[Cell]) -> bool:
     """Whether a column of text may have been meant as numbers, as `12 kg` is."""
     filled = [str(cell) for cell in cells if not is_absent(cell)]

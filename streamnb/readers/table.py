@@ -18,7 +18,9 @@ from streamnb.records.paths import listing
 from streamnb.records.values import BOOLEANS, NUMBER
 
 # How a column's cells are read. A column that the sample leaves empty is UNSEEN until its first value.
-UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA = range(6)
+UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA, NUMBERED_CLASS = range(7)
+# How databases, pandas and spreadsheets write a gap in a column of text. "NA" and "None" may be meant.
+_NULLS = frozenset(("NULL", "\\N", "NaN", "<NA>", "#N/A"))
 _MARKS = {"point": ".", "comma": ","}
 _TOTALS = frozenset(
     spell(word) + colon
@@ -68,6 +70,8 @@ class Table:
         request = self._request
         if role := request.fields.get(name):
             return POINT if role == NUMBER else TEXT
+        if name == request.label and cells.holds_numbered_classes(column):
+            return NUMBERED_CLASS
         if name in (request.label, request.id) or (request.fields and not request.labelled):
             return TEXT
         if all(map(is_absent, column)):
@@ -118,7 +122,10 @@ class Table:
         for i in range(min(width, len(row))):
             cell, kind = row[i], self._kinds[i]
             if kind == TEXT:
-                record[self._names[i]] = cell if type(cell) is str else str(cell)
+                text: str = cell if type(cell) is str else str(cell)
+                record[self._names[i]] = None if len(text) < 5 and text in _NULLS else text
+            elif kind == NUMBERED_CLASS and type(cell) is str and cell.isdigit():
+                record[self._names[i]] = cell
             elif kind == POINT:
                 try:
                     record[self._names[i]] = float(cell)
@@ -139,6 +146,8 @@ class Table:
             return truth
         if cell == "" or is_absent(cell):
             return None
+        if kind == NUMBERED_CLASS:
+            return str(cell)
         if kind == UNSEEN:
             name = self._names[i]
             kind = self._kinds[i] = self._kinds_of({name: [cell]})[name]

@@ -18,3 +18,17 @@ def test_a_model_with_a_field_called_label_predicts_without_more_options(cli, pr
     name = write("a.csv", [{"label": record["text"], "queue": record["label"]} for record in texts])
     cli("learn", name, "--label", "queue", "--model", "m")
     assert [output["labels_learned"] for output in predict(name, "--model", "m")] == [200] * 200
+
+
+@pytest.mark.parametrize(
+    ("classes", "gap"), [("ab", "NULL"), ("ab", "\\N"), ("01", "NA"), (["false", "true"], "?")]
+)
+def test_an_exported_null_is_no_label(evaluate, write, classes, gap):
+    report = evaluate(write("a.csv", [{"text": "hi", "label": label} for label in [*classes, gap] * 9]))
+    assert (report["classes"], report["unlabelled_rows"]) == (list(classes), 9)
+
+
+@pytest.mark.parametrize(("classes", "warnings"), [(["EU", "NA"], 1), (["+", "-", "0"], 0)])
+def test_a_label_that_only_may_be_a_gap_is_a_class(evaluate, write, classes, warnings):
+    report = evaluate(write("a.csv", [{"text": "hi", "label": label} for label in classes * 9]))
+    assert (report["classes"], len(report["warnings"])) == (classes, warnings)
