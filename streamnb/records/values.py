@@ -11,7 +11,8 @@ from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
 
 TEXT, NUMBER, CATEGORY = ROLES = ("text", "number", "category")
-BOOLEANS = {"true": True, "false": False}
+# German and French spreadsheets save booleans in their own words.
+BOOLEANS = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 _DECIMAL = re.compile(r"\s*[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?\s*")
@@ -35,7 +36,7 @@ def is_decimal(text: str) -> bool:
 
 def _scalar_text(value: str | float) -> str:
     text = unicodedata.normalize("NFC", str(value)).strip()
-    if text.lower() in BOOLEANS:
+    if text.lower() in ("true", "false"):
         return text.lower()
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
@@ -55,7 +56,7 @@ def label_text(value: Any) -> str | None:
 
 def _category(value: str | float) -> str | bool:
     text = _scalar_text(value)
-    return BOOLEANS.get(text, text)
+    return BOOLEANS.get(text.lower(), text)
 
 
 def _number(text: str) -> float | None:

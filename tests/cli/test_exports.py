@@ -32,3 +32,11 @@ def test_an_exported_null_is_no_label(evaluate, write, classes, gap):
 def test_a_label_that_only_may_be_a_gap_is_a_class(evaluate, write, classes, warnings):
     report = evaluate(write("a.csv", [{"text": "hi", "label": label} for label in classes * 9]))
     assert (report["classes"], len(report["warnings"])) == (classes, warnings)
+
+
+@pytest.mark.parametrize("words", [("FALSCH", "WAHR"), ("FAUX", "VRAI")])
+def test_a_spreadsheets_booleans_serve_jsons(cli, predict, write, words):
+    table = write("a.csv", [{"vip": words[n % 2], "label": "ab"[n % 2]} for n in range(20)])
+    cli("learn", table, "--model", "m")
+    for name in (table, write("a.jsonl", [{"vip": False}, {"vip": True}])):
+        assert [output["prediction"] for output in predict(name, "--model", "m")[:2]] == ["a", "b"]
