@@ -8,6 +8,7 @@ from collections import Counter
 from typing import Any
 
 from streamnb.errors import BadMessage
+from streamnb.limits import MAX_NUMBER
 from streamnb.readers.cells import holds_numbers
 from streamnb.readers.request import BadFile
 from streamnb.readers.source import Source
@@ -16,6 +17,7 @@ from streamnb.records.paths import lineage, listing
 from streamnb.records.roles import (
     A_TIMESTAMP,
     AN_ID,
+    is_named_as_serial,
     is_named_as_time,
     looks_like,
     main_text_first,
@@ -23,20 +25,42 @@ from streamnb.records.roles import (
 from streamnb.records.values import CATEGORY, NUMBER
 
 _ENOUGH = 20
-_CODE = re.compile(r"[A-Za-z#_:-]{0,12}[0-9][A-Za-z0-9_:-]{0,60}")
+_CODE = re.compile(r"[A-Za-z#_:-]{0,12}[0-9][A-Za-z0-9_:/-]{0,60}")
 _SPREADSHEET_DAYS = (32_000, 55_000)  # 1987 to 2050
+_UNIX_SECONDS = (1.2e9, 2.2e9)  # 2008 to 2039; also counted in ms, µs and ns
+
+
+def _are_times(path: str, numbers: list) -> bool:
+    low, high = min(numbers), max(numbers)
+    if is_named_as_time(path) and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
+        return True
+    first, last = _UNIX_SECONDS
+    return len(set(numbers)) >= _ENOUGH and any(first < low / 1e3**n <= high / 1e3**n < last for n in range(4))
+
+
+def _are_serials(path: str, numbers: list) -> bool:
+    """Row numbers run up or down, with a gap where a row was deleted or is bad."""
+    steps = Counter(after - before for before, after in itertools.pairwise(numbers))
+    is_named = is_named_as_serial(path) and all(number % 1 == 0 for number in numbers)
+    return is_named or max(steps[1], steps[-1]) >= 0.9 * steps.total()
+
+
+def _are_codes(texts: list[str]) -> bool:
+    if all(_CODE.fullmatch(text) and not text.isdigit() for text in texts):
+        return True
+    are_alike = len(set(map(len, texts))) == 1 and all(text.isascii() and text.isalnum() for text in texts)
+    return are_alike and 2 * sum(text.isalpha() or text.isdigit() for text in texts) < len(texts)
 
 
 def _bookkeeping(path: str, values: list) -> str | None:
-    """Row numbers, reference codes and a spreadsheet's dates show only as a column."""
-    if all(type(value) in (int, float) for value in values):
-        first, last = _SPREADSHEET_DAYS
-        if is_named_as_time(path) and all(first < value < last for value in values):
+    """Row numbers, reference codes and times that are bare numbers show only as a column."""
+    are_unique = len(set(map(str, values))) == len(values) >= _ENOUGH
+    if all(type(value) in (int, float) and abs(value) <= MAX_NUMBER for value in values):
+        if _are_times(path, values):
             return A_TIMESTAMP
-        counts_rows = all(after - before == 1 for before, after in itertools.pairwise(values))
-        return AN_ID if counts_rows and len(values) >= _ENOUGH else None
-    are_codes = all(type(value) is str and _CODE.fullmatch(value) and not value.isdigit() for value in values)
-    return AN_ID if are_codes and len(set(values)) == len(values) >= _ENOUGH else None
+        return AN_ID if are_unique and _are_serials(path, values) else None
+    are_texts = all(type(value) is str for value in values)
+    return AN_ID if are_unique and are_texts and _are_codes(values) else None
 
 
 def _typical(values: list) -> Any:

@@ -13,24 +13,30 @@ AN_ID, A_TIMESTAMP, A_SPLIT = "an id", "a timestamp", "a train/test split"
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\da-zA-Z_]+")
 _ID_ENDINGS = {"id", "ids", "uuid", "guid", "ulid"}
 _ID_NAMES = {"index", "idx", "row", "rownum", "rownumber", "rowid", "unnamed0", "messageid", "traceparent"}
-_TIME_OPENINGS = {"date", "time", "created", "updated", "modified", "sent", "received", "posted"}
+_TIME_OPENINGS = {
+    *("date", "time", "created", "updated", "modified", "sent", "received", "posted", "closed", "resolved"),
+    *("datum", "zeit", "uhrzeit", "zeitstempel", "erstellt", "horodatage", "horodateur", "fecha"),
+}
+_SERIAL_ENDINGS = {"no", "nr", "number", "nummer", "key", "ref"}
 _TIME_ENDINGS = {"at", "on", "datetime", "ts", "epoch", *_TIME_OPENINGS}
 _MAIN_TEXT_NAMES = ("text", "body", "message", "content")
 _TEXT_NAMES = {*_MAIN_TEXT_NAMES, "msg", "subject", "title", "comment", "description"}
 _SPLITS = {"train", "training", "test", "valid", "validation", "val", "dev"}
 _ID_VALUE = re.compile(r"\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=.*[a-f])[0-9a-f]{24,128}", re.I)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?(\s?(z|utc|gmt|[a-z]{2,3}t|[-+]\d\d(:?\d\d)?))?"
+_MONTH = r"(jan|f[eé][bv]|m[aä]r|mrz|a[pv]r|ma[iy]|ju[iln]|aug|ao[uû]|sep|o[ck]t|nov|d[eé][cz])[a-z]*\.?"
+_ZONE = r"(\s?(z|uhr|utc|[a-z]{2,3}t|[-+]\d\d?(:?\d\d)?)){0,2}"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?" + _ZONE
 _DATE = "|".join(
     [
         r"\d{4}[-/.]\d\d?[-/.]\d\d?",
         r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?",
         r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d",
-        rf"\d\d?(st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d\d(\d\d)?",
-        rf"{_MONTH} \d\d?(st|nd|rd|th)?,? (\d{{4}}|{_CLOCK} \d{{4}})",
+        rf"\d\d?(st|nd|rd|th|\.)?[-/ ]{_MONTH},?[-/ ]\d\d(\d\d)?",
+        r"\d{4}年\d\d?月\d\d?日",
+        rf"{_MONTH} +\d\d?(st|nd|rd|th)?,? (\d{{4}}|{_CLOCK}( \d{{4}})?)",
     ]
 )
-_TIME_VALUE = re.compile(rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DATE})((t|,? ){_CLOCK})?", re.I)
+_TIME_VALUE = re.compile(rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DATE})(([t:]|,? ){_CLOCK})?", re.I)
 _SMALLEST_EPOCH = 1e7  # below this, a number called `time` is more likely a duration; 20240131 is above it
 
 
@@ -85,6 +91,10 @@ def is_named_as_time(path: str) -> bool:
     words = _words(path)
     is_amount = words[-1] in ("sent", "received") and len(words) > 1 and words[0] not in _TIME_OPENINGS
     return not is_amount and (words[-1] in _TIME_ENDINGS or words[0] in _TIME_OPENINGS)
+
+
+def is_named_as_serial(path: str) -> bool:
+    return path.endswith(("#", "°")) or _words(path)[-1] in _SERIAL_ENDINGS
 
 
 def looks_like(kind: str) -> str:

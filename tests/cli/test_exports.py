@@ -40,3 +40,21 @@ def test_a_spreadsheets_booleans_serve_jsons(cli, predict, write, words):
     cli("learn", table, "--model", "m")
     for name in (table, write("a.jsonl", [{"vip": False}, {"vip": True}])):
         assert [output["prediction"] for output in predict(name, "--model", "m")[:2]] == ["a", "b"]
+
+
+def test_ids_and_times_that_show_only_as_a_column_are_left_out(evaluate, write, texts):
+    choose = random.Random(2)
+    records = [
+        {
+            "Ticket #": 5000 + 7 * n + choose.randrange(7),
+            "Zeile": 900 - n - n // 50,
+            "Akte": f"2024/{n}",
+            "Kennung": "".join(choose.choices("abcdefXYZ0123456789", k=18)),
+            "t": 1709287200_000 + choose.randrange(10**9),
+            "price": 10 * n + choose.randrange(10),
+            "url": f"shop{n}.example.com/a",
+            **record,
+        }
+        for n, record in enumerate(texts)
+    ]
+    assert set(evaluate(write("a.csv", records))["fields"]) == {"text", "price", "url"}
