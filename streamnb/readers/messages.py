@@ -15,7 +15,7 @@ from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
-from streamnb.readers.survey import pass_over_unknown, survey
+from streamnb.readers.survey import note_absent, pass_over_unknown, survey
 from streamnb.records import Selector
 from streamnb.records.paths import listing
 from streamnb.records.roles import describe_fields
@@ -92,14 +92,17 @@ class Messages:
                         self.unlabelled += 1
                         continue
                     x, new = select(record) if learning else (select(record), None)
+                    if new:  # one value says too little about a field, so the rows around it are asked
+                        sample = [each for _, each in chunk]
+                        with _blaming(source.name):
+                            survey(self.selector, self._usable(sample), sample, source)
+                        x = self.selector.select(record)
                 except BadMessage as error:
                     self.refuse(source, number, error)
                     continue
                 if not x:
                     self.empty += 1
                     continue
-                if new:
-                    self.selector.join(new)
                 xs.append(x)
                 labels.append(label)
                 numbers.append(number)
@@ -144,15 +147,18 @@ class Messages:
                 raise BadFile(f"the field {request.label!r} is empty in every row")
             raise request.lacking(names)
 
+    def _usable(self, records: list) -> list:
+        return [r for r in records if not self._request.labelled or _succeeds(self.selector.label_of, r)]
+
     def _plan(self, source: Source, records: list) -> bool:
         """Settles the fields, if these records have what is needed."""
         selector = self.selector
-        if self._request.labelled:
-            records = [record for record in records if _succeeds(selector.label_of, record)]
+        sample, records = records, self._usable(records)
         if not records:
             return False
         if self._may_join:
-            survey(selector, records, source)
+            survey(selector, records, sample, source)
+            note_absent(selector, source)
         fields = selector.model.fields
         if not self._learning:
             pass_over_unknown(selector, records, source)
@@ -173,7 +179,7 @@ def _succeeds(read: Callable[[dict], Any], record: dict) -> bool:
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _blaming(path: Path | str) -> Iterator[None]:
     try:
         yield
     except BadFile as error:

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import Any
 
 from streamnb.errors import BadMessage
-from streamnb.limits import MAX_NUMBER
+from streamnb.limits import MAX_FIELDS, MAX_NUMBER
 from streamnb.readers.cells import holds_numbers
 from streamnb.readers.request import BadFile
 from streamnb.readers.source import Source
@@ -111,9 +111,14 @@ def pass_over_unknown(selector: Selector, records: list[dict], source: Source) -
         source.note(f"the model uses {listing(missed)}, which the first rows lack")
 
 
-def survey(selector: Selector, records: list[dict], source: Source) -> None:
-    """Adds to the model the fields that it should use, and has the selector leave out the others."""
-    columns = _new_columns(selector, records)
+def survey(selector: Selector, records: list[dict], sample: list[dict], source: Source) -> None:
+    """Adds to the model those of the records' fields that it should use, and leaves out the others.
+
+    They are judged from the whole sample, of which the records are the part that has labels.
+    """
+    columns = _new_columns(selector, sample)
+    if len(records) < len(sample):
+        columns = {path: columns[path] for path in _new_columns(selector, records)}
     roles, usable = {}, selector.model.roles
     for path, values in columns.items():
         is_nominal = source.roles.get(path) == CATEGORY and CATEGORY in usable
@@ -127,7 +132,12 @@ def survey(selector: Selector, records: list[dict], source: Source) -> None:
         else:
             roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
     _check_names_are_known(selector.model, roles)
+    if len(selector.model.fields) + len(roles) > MAX_FIELDS:
+        raise BadFile(f"it has more than {MAX_FIELDS:,} fields. Choose among them with --fields.")
     selector.join(main_text_first(roles, columns))
+
+
+def note_absent(selector: Selector, source: Source) -> None:
     found = {name for path in selector.model.fields for name in lineage(path)}
     if absent := [name for name in selector.named if name not in found]:
         source.note(f"--fields names {listing(absent)}, but the first rows have nothing usable there")

@@ -58,3 +58,24 @@ def test_ids_and_times_that_show_only_as_a_column_are_left_out(evaluate, write, 
         for n, record in enumerate(texts)
     ]
     assert set(evaluate(write("a.csv", records))["fields"]) == {"text", "price", "url"}
+
+
+def test_ids_are_recognised_where_few_rows_have_labels(evaluate, write, texts):
+    records = [
+        {"line": n, "code": f"T-{n}", **record, "label": "" if n % 20 else record["label"]}
+        for n, record in enumerate(texts)
+    ]
+    assert evaluate(write("a.csv", records))["fields"] == {"text": "text"}
+
+
+def test_a_column_that_starts_late_is_not_judged_by_its_first_value(evaluate, write, texts):
+    notes = [""] * 1500 + ["5"] + ["call back"] * 499
+    report = evaluate(write("a.csv", [r | {"note": n} for r, n in zip(texts * 10, notes, strict=True)]))
+    assert (report["fields"]["note"], report["messages"]) == ("text", 2000)
+
+
+def test_keys_that_never_repeat_end_in_an_error_and_not_in_lost_rows(cli, write, texts, monkeypatch):
+    monkeypatch.setattr("streamnb.readers.survey.MAX_FIELDS", 1100)
+    records = [record | {"cart": {f"sku{n}": 1}} for n, record in enumerate(texts * 6)]
+    error = cli("learn", write("a.jsonl", records), "--model", "m", status=1).stderr
+    assert "more than 1,100 fields. Choose among them with --fields" in error
