@@ -10,6 +10,7 @@ from streamnb.cli.file_options import check_writable
 from streamnb.cli.options import model_option, open_model
 from streamnb.errors import BadSetting, StreamNBError
 from streamnb.models.parameters import to_json
+from streamnb.records.roles import FIELDS_LEFT_OUT, FIELDS_NAMED, remember_choice
 
 
 @click.command("merge")
@@ -42,6 +43,7 @@ def command(paths: tuple[Path, ...], model_path: Path) -> None:
             total.merge(other)
         except StreamNBError as error:
             raise BadSetting(f"cannot add {path} to {paths[0]}: {error}") from None
+        remember_choice(total, FIELDS_NAMED in other.metadata, other.metadata.get(FIELDS_LEFT_OUT, ()))
     total.metadata.pop("stage", None)  # one stream's position and ledger do not describe the sum
     total.save(model_path)
     contents = (

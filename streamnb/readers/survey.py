@@ -21,6 +21,7 @@ from streamnb.records.roles import (
     is_named_as_time,
     looks_like,
     main_text_first,
+    remember_choice,
 )
 from streamnb.records.values import CATEGORY, NUMBER
 
@@ -120,6 +121,7 @@ def survey(selector: Selector, records: list[dict], sample: list[dict], source: 
     if len(records) < len(sample):
         columns = {path: columns[path] for path in _new_columns(selector, records)}
     roles, usable = {}, selector.model.roles
+    declined: list[str] = []
     for path, values in columns.items():
         is_nominal = source.roles.get(path) == CATEGORY and CATEGORY in usable
         role, reason = selector.judge(path, values[0] if is_nominal else _typical(values))
@@ -129,12 +131,14 @@ def survey(selector: Selector, records: list[dict], sample: list[dict], source: 
             role, reason = None, f"the {selector.model.algorithm} algorithm cannot count its negative numbers"
         if role is None:
             selector.leave_out(path, reason)
+            declined += [path] * bool(reason)
         else:
             roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
     _check_names_are_known(selector.model, roles)
     if len(selector.model.fields) + len(roles) > MAX_FIELDS:
         raise BadFile(f"it has more than {MAX_FIELDS:,} fields. Choose among them with --fields.")
     selector.join(main_text_first(roles, columns))
+    remember_choice(selector.model, bool(selector.named), declined)
 
 
 def note_absent(selector: Selector, source: Source) -> None:

@@ -5,8 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from streamnb.errors import BadSetting
+from streamnb.limits import MAX_FIELDS
 from streamnb.records.paths import listing
 from streamnb.records.values import CATEGORY, NUMBER, ROLES, TEXT, is_decimal
+
+# Keys of a model's metadata: whether its fields were named, and the paths that a file showed to be of no use.
+FIELDS_NAMED, FIELDS_LEFT_OUT = "fields_named", "fields_left_out"
 
 AN_ID, A_TIMESTAMP, A_SPLIT = "an id", "a timestamp", "a train/test split"
 
@@ -52,6 +56,14 @@ def parse_fields(names: Iterable[str], usable: Sequence[str]) -> dict[str, str |
         else:
             raise BadSetting(f"--fields {listing([name])}: this algorithm uses only {' and '.join(usable)}")
     return fields
+
+
+def remember_choice(model: Any, were_named: bool, left_out: Iterable[str]) -> None:
+    """So that a field that was kept out of a young model does not join it from a stream or a later file."""
+    if were_named:
+        model.metadata[FIELDS_NAMED] = True
+    elif paths := {*model.metadata.get(FIELDS_LEFT_OUT, ()), *left_out}:
+        model.metadata[FIELDS_LEFT_OUT] = sorted(paths)[:MAX_FIELDS]
 
 
 def role_for(value: Any, usable: Sequence[str]) -> str | None:

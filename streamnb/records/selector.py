@@ -14,6 +14,8 @@ from streamnb.errors import BadMessage, BadSetting
 from streamnb.limits import MAX_CLASSES, MAX_FIELDS, MAX_NESTING, MAX_NUMBER, MAX_PATH_LENGTH
 from streamnb.records.paths import folded, lineage, listing, members, value_at
 from streamnb.records.roles import (
+    FIELDS_LEFT_OUT,
+    FIELDS_NAMED,
     bookkeeping,
     describe_fields,
     looks_like,
@@ -48,6 +50,7 @@ class Selector:
     _spellings: dict
     _reserved: set
     _left_out: set
+    _declined: set  # folded, from the model's earlier files
     _late: set
     _labels: dict  # texts, and categories, that are known to need no respelling
     _categories: set
@@ -72,7 +75,7 @@ class Selector:
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
         self._fields, self._roles, self._spellings, self._aliases = {}, {}, {}, {}
-        self._categories = set()
+        self._categories, self._declined = set(), set(map(folded, model.metadata.get(FIELDS_LEFT_OUT, ())))
         self._take_in(model.fields)
 
     def label_of(self, record: dict) -> str | None:
@@ -173,6 +176,8 @@ class Selector:
                 return None, ""
             if kind := bookkeeping(path, value):
                 return None, looks_like(kind)
+            if folded(path) in self._declined or (self.model.metadata.get(FIELDS_NAMED) and not self.named):
+                return None, "the model was learned without it (name it in --fields to use it)"
         declared = next((self.named[name] for name in lineage(path) if self.named.get(name)), None)
         role = declared or role_for(value, self.model.roles)
         return role, "" if role else f"the {self.model.algorithm} algorithm cannot use {kind_of(value)}"

@@ -79,3 +79,17 @@ def test_keys_that_never_repeat_end_in_an_error_and_not_in_lost_rows(cli, write,
     records = [record | {"cart": {f"sku{n}": 1}} for n, record in enumerate(texts * 6)]
     error = cli("learn", write("a.jsonl", records), "--model", "m", status=1).stderr
     assert "more than 1,100 fields. Choose among them with --fields" in error
+
+
+@pytest.mark.parametrize(("options", "fields"), [([], {"text", "team"}), (["--fields", "text"], {"text"})])
+def test_a_field_that_was_left_out_does_not_join_a_young_model_later(cli, write, texts, options, fields):
+    records = [record | {"Line No": n, "team": record["label"]} for n, record in enumerate(texts)]
+    cli("learn", write("a.csv", records), "--model", "m", *options)
+    message = texts[0] | {"line_no": 7, "team": "ham"}
+    assert "Leaving out 'line_no'" in cli("run", "--model", "m", input=json.dumps(message)).stderr
+    cli("learn", write("b.csv", texts), "--model", "other")
+    cli("merge", "other", "m", "--model", "m")
+    cli("learn", write("b.jsonl", [message]), "--model", "m")
+    assert set(streamnb.load("m").fields) == fields
+    cli("learn", "b.jsonl", "--model", "m", "--fields", "text,line_no")
+    assert "line_no" in streamnb.load("m").fields
