@@ -45,6 +45,7 @@ class Selector:
     named = cython.declare(dict, visibility="readonly")
     _join_until: cython.double
     _aliases: dict
+    _meanings: dict
     _fields: dict  # the model's
     _roles: dict  # those of them that are used
     _spellings: dict
@@ -74,7 +75,7 @@ class Selector:
         for path, role in self.named.items():
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
-        self._fields, self._roles, self._spellings, self._aliases = {}, {}, {}, {}
+        self._fields, self._roles, self._spellings, self._aliases, self._meanings = {}, {}, {}, {}, {}
         self._categories, self._declined = set(), set(map(folded, model.metadata.get(FIELDS_LEFT_OUT, ())))
         self._take_in(model.fields)
 
@@ -172,7 +173,7 @@ class Selector:
         if self.named and not self._is_named(path):
             return None, ""
         if path not in self.named:
-            if folded(path) in (folded(self.label), folded(self.id)):
+            if self._meaning(path) in (self.label, self.id):
                 return None, ""
             if kind := bookkeeping(path, value):
                 return None, looks_like(kind)
@@ -195,7 +196,24 @@ class Selector:
     @cython.cfunc
     def _get(self, record: dict, path: str) -> object:
         value = record.get(path)
-        return value_at(record, path) if value is None and "." in path else value
+        if value is not None or path in record:
+            return value
+        if "." in path:
+            return value_at(record, path)
+        for key in record:
+            if key not in self._roles and self._meaning(key) == path:
+                return record[key]
+        return None
+
+    @cython.cfunc
+    def _meaning(self, key: str) -> str:
+        """The name of the label or the id if the key is a spelling of it, or else the key."""
+        meaning = self._meanings.get(key)
+        if meaning is None:
+            meaning = {folded(self.id): self.id, folded(self.label): self.label}.get(folded(key), key)
+            if len(self._meanings) < MAX_FIELDS and len(key) <= MAX_PATH_LENGTH:
+                self._meanings[key] = meaning
+        return meaning
 
     @cython.cfunc
     def _gather(self, record: dict, prefix: str, x: dict, unknown: Any, depth: cython.int) -> Any:

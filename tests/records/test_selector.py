@@ -156,3 +156,10 @@ def test_any_record_is_learned_or_refused_whole(algorithm, records):
             assert x.keys() <= chooser.model.fields.keys()
             continue
         assert chooser.model.to_bytes() == before
+
+
+def test_the_label_and_id_are_found_in_any_spelling_as_in_a_file():
+    chooser = selector(id="ticket_id")
+    record = {"Ticket ID": 7, "text": "hi", "Label": "ham"}
+    assert (chooser.id_of(record), chooser.label_of(record)) == (7, "ham")
+    assert chooser.label_of(record | {"label": None}) is None
