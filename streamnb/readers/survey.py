@@ -9,10 +9,11 @@ from typing import Any
 
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS, MAX_NUMBER
-from streamnb.readers.cells import holds_numbers
+from streamnb.readers.cells import holds_booleans, holds_numbers
 from streamnb.readers.request import BadFile
 from streamnb.readers.source import Source
 from streamnb.records import Selector
+from streamnb.records.numbers import parse_number
 from streamnb.records.paths import lineage, listing
 from streamnb.records.roles import (
     A_TIMESTAMP,
@@ -65,13 +66,13 @@ def _bookkeeping(path: str, values: list) -> str | None:
 
 
 def _typical(values: list) -> Any:
-    """A value of the commonest type; a number, where numbers were stored as text."""
+    """A value of the type that a table's column of these values would have, or else of the commonest."""
     kinds = Counter(map(type, values))
     if kinds.keys() <= {int, float}:
         return statistics.median_low(values)
     if kinds.keys() <= {str, int, float} and holds_numbers(values):
-        return next((value for value in values if type(value) is not str), 0.0)
-    kind = kinds.most_common(1)[0][0]
+        return next(number for value in values if (number := parse_number(value, ".")) is not None)
+    kind = str if str in kinds and not holds_booleans(list(map(str, values))) else kinds.most_common(1)[0][0]
     alike = sorted((value for value in values if type(value) is kind), key=lambda value: len(str(value)))
     return alike[len(alike) // 2]
 

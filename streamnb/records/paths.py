@@ -18,6 +18,11 @@ def value_at(record: dict, path: str) -> Any:
     return value
 
 
+def holds_objects(value: dict | list) -> bool:
+    """Such a value is never a field itself, even at a path where other records have one."""
+    return isinstance(value, dict) or (bool(value) and all(isinstance(item, dict) for item in value))
+
+
 def members(value: Any) -> dict | None:
     """What lies one level below a value, or None where the value is itself a field.
 
@@ -30,7 +35,7 @@ def members(value: Any) -> dict | None:
         return None
     if all(type(item) in (int, float) for item in value):
         return {str(position): item for position, item in enumerate(value)}
-    if not all(isinstance(item, dict) for item in value):
+    if not holds_objects(value):
         return None
     gathered: dict[str, list] = {}
     for item in value:

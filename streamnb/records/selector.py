@@ -12,7 +12,7 @@ import cython
 
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.limits import MAX_CLASSES, MAX_FIELDS, MAX_NESTING, MAX_NUMBER, MAX_PATH_LENGTH
-from streamnb.records.paths import folded, lineage, listing, members, value_at
+from streamnb.records.paths import folded, holds_objects, lineage, listing, members, value_at
 from streamnb.records.roles import (
     FIELDS_LEFT_OUT,
     FIELDS_NAMED,
@@ -223,7 +223,7 @@ class Selector:
             role = self._roles.get(path)
             if role is None and self._aliases and (alias := self._aliases.get(path)) and alias not in record:
                 path, role = alias, self._roles[alias]
-            if role is None:
+            if role is None or (isinstance(value, (dict, list)) and holds_objects(value)):
                 if value is None or path in self._reserved or len(path) > MAX_PATH_LENGTH:
                     continue
                 if isinstance(value, (dict, list)) and (inner := self._members(path, value)) is not None:

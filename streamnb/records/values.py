@@ -54,6 +54,11 @@ def label_text(value: Any) -> str | None:
     return text
 
 
+def _text(value: str | float) -> str:
+    """What is a cell of text in a table, such as 404, is often a number in JSON."""
+    return value if isinstance(value, str) else _scalar_text(value)
+
+
 def _category(value: str | float) -> str | bool:
     text = _scalar_text(value)
     return BOOLEANS.get(text.lower(), text)
@@ -78,13 +83,8 @@ def conform(path: str, role: str, value: Any) -> Any:
             return float(number)
     elif isinstance(value, list):
         items = [item for item in value if not is_missing(item)]
-        if role == TEXT and all(isinstance(item, str) for item in items):
-            return items or None
-        if role == CATEGORY and all(isinstance(item, str | int | float) for item in items):
-            return [_scalar_text(item) for item in items] or None
-    elif role == TEXT:
-        if isinstance(value, str):
-            return value
+        if all(isinstance(item, str | int | float) for item in items):
+            return list(map(_text if role == TEXT else _scalar_text, items)) or None
     elif isinstance(value, str | int | float):
-        return _category(value)
+        return _text(value) if role == TEXT else _category(value)
     raise BadMessageType(f"field {listing([path])} is used as {role}, but here it holds {kind_of(value)}")

@@ -93,3 +93,24 @@ def test_a_field_that_was_left_out_does_not_join_a_young_model_later(cli, write,
     assert set(streamnb.load("m").fields) == fields
     cli("learn", "b.jsonl", "--model", "m", "--fields", "text,line_no")
     assert "line_no" in streamnb.load("m").fields
+
+
+def test_a_number_in_a_text_field_is_the_word_that_the_table_had(cli, write):
+    codes = [404, "timeout", True, 2.5, "refused"]
+    records = [{"error": code, "label": f"class {n}"} for n, code in enumerate(codes)]
+    cli("learn", write("a.csv", records * 5), "--model", "m")
+    stream = "".join(json.dumps({"error": code}) + "\n" for code in codes)
+    outputs = map(json.loads, cli("run", "--model", "m", input=stream).stdout.splitlines())
+    assert [output["prediction"] for output in outputs] == [record["label"] for record in records]
+
+
+def test_events_whose_fields_vary_in_shape_are_all_learned(evaluate, write, texts):
+    shapes = [
+        {"error": "timeout", "version": 2, "tags": ["a"]},
+        {"error": {"code": 5}, "version": 3, "tags": ["a"]},
+        {"error": [{"why": "full"}], "version": "3-beta", "tags": ["b", 1]},
+    ]
+    records = [r | shapes[n % 3] | {"created": str(1709287200 + 9 * n)} for n, r in enumerate(texts)]
+    report = evaluate(write("a.jsonl", records))
+    texts = dict.fromkeys(["text", "error", "error.why", "version", "tags"], "text")
+    assert (report["messages"], report["fields"]) == (200, texts | {"error.code": "number"})

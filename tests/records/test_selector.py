@@ -109,7 +109,7 @@ def test_a_key_in_another_spelling_is_the_same_field():
 
 @pytest.mark.parametrize(
     "values",
-    [{"text": 5}, {"text": {"a": "secret"}}, {"n": "secret"}, {"n": 1e200}, {"n": 10**400}, {"n": [1]}],
+    [{"text": [["secret"]]}, {"n": "secret"}, {"n": 1e200}, {"n": 10**400}, {"n": [1]}],
 )
 def test_a_value_that_does_not_fit_its_field_is_refused_and_nothing_joins(values):
     chooser = selector()
