@@ -4,8 +4,13 @@ import json
 import random
 
 import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import streamnb
+from streamnb.cli.main import main
+from tests.records.test_fuzz import KEYS, VALUES
 
 
 def test_a_survey_whose_comments_are_mostly_blank_is_learned(cli, write, texts):
@@ -114,3 +119,12 @@ def test_events_whose_fields_vary_in_shape_are_all_learned(evaluate, write, text
     report = evaluate(write("a.jsonl", records))
     texts = dict.fromkeys(["text", "error", "error.why", "version", "tags"], "text")
     assert (report["messages"], report["fields"]) == (200, texts | {"error.code": "number"})
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.dictionaries(KEYS, VALUES), max_size=6), st.sampled_from(["a.jsonl", "a.csv"]))
+def test_any_records_in_a_file_end_in_a_report_or_an_error(write, tmp_path, records, name):
+    keys = dict.fromkeys(["label", *(key for record in records for key in record)], "a")
+    write(name, [keys | record for record in [{}, *records]])
+    result = CliRunner().invoke(main, ["evaluate", str(tmp_path / name)], catch_exceptions=False)
+    assert ("Accuracy" if result.exit_code == 0 else "Error: ") in result.output
