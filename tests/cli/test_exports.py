@@ -2,6 +2,9 @@
 
 import json
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +14,12 @@ from hypothesis import strategies as st
 import streamnb
 from streamnb.cli.main import main
 from tests.records.test_fuzz import KEYS, VALUES
+
+
+def serve(model, records):
+    command = [Path(sys.executable).with_name("streamnb"), "run", "--model", model]
+    stream = "".join(json.dumps(record) + "\n" for record in records)
+    return subprocess.run(command, input=stream, text=True, capture_output=True, check=True)
 
 
 def test_a_survey_whose_comments_are_mostly_blank_is_learned(cli, write, texts):
@@ -91,7 +100,7 @@ def test_a_field_that_was_left_out_does_not_join_a_young_model_later(cli, write,
     records = [record | {"Line No": n, "team": record["label"]} for n, record in enumerate(texts)]
     cli("learn", write("a.csv", records), "--model", "m", *options)
     message = texts[0] | {"line_no": 7, "team": "ham"}
-    assert "Leaving out 'line_no'" in cli("run", "--model", "m", input=json.dumps(message)).stderr
+    assert "Leaving out 'line_no'" in serve("m", [message]).stderr
     cli("learn", write("b.csv", texts), "--model", "other")
     cli("merge", "other", "m", "--model", "m")
     cli("learn", write("b.jsonl", [message]), "--model", "m")
@@ -104,8 +113,7 @@ def test_a_number_in_a_text_field_is_the_word_that_the_table_had(cli, write):
     codes = [404, "timeout", True, 2.5, "refused"]
     records = [{"error": code, "label": f"class {n}"} for n, code in enumerate(codes)]
     cli("learn", write("a.csv", records * 5), "--model", "m")
-    stream = "".join(json.dumps({"error": code}) + "\n" for code in codes)
-    outputs = map(json.loads, cli("run", "--model", "m", input=stream).stdout.splitlines())
+    outputs = map(json.loads, serve("m", [{"error": code} for code in codes]).stdout.splitlines())
     assert [output["prediction"] for output in outputs] == [record["label"] for record in records]
 
 

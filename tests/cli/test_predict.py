@@ -32,7 +32,7 @@ def test_a_model_from_a_table_serves_json_through_the_stage_as_predict_does(cli,
 
 def test_abstentions_bad_rows_and_kept_fields(cli, write, texts):
     cli("learn", write("a.csv", texts), "--model", "m")
-    write("b.jsonl", [{"text": "win cash", "to": "al"}, {"text": [[]]}, {"text": ""}, {"text": "zzz"}])
+    write("b.jsonl", [{"text": "win cash", "to": "al"}, {"text": [["x"]]}, {"text": ""}, {"text": "zzz"}])
     result = cli("predict", "b.jsonl", "--model", "m", "--keep", "to", "--min-confidence", "0.95")
     outputs = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(o["source"]["line"], o["prediction"], o.get("reason")) for o in outputs] == [
