@@ -85,6 +85,7 @@ class Messages:
             xs: list = []
             labels: list = []
             numbers: list = []
+            sample: list = []
             for number, record in chunk:
                 try:
                     label = label_of(record)
@@ -92,17 +93,19 @@ class Messages:
                         self.unlabelled += 1
                         continue
                     x, new = select(record) if learning else (select(record), None)
-                    if new:  # one value says too little about a field, so the rows around it are asked
+                    if new and not sample:  # one value says too little about a field
                         sample = [each for _, each in chunk]
                         with _blaming(source.name):
                             survey(self.selector, self._usable(sample), sample, source)
-                        x = self.selector.select(record)
+                        x, new = select(record)
                 except BadMessage as error:
                     self.refuse(source, number, error)
                     continue
                 if not x:
                     self.empty += 1
                     continue
+                if new:
+                    self.selector.join(new)
                 xs.append(x)
                 labels.append(label)
                 numbers.append(number)
