@@ -105,6 +105,11 @@ def is_named_as_time(path: str) -> bool:
     return not is_amount and (words[-1] in _TIME_ENDINGS or words[0] in _TIME_OPENINGS)
 
 
+def first_impression(path: str, value: Any) -> Any:
+    """A stream's first `subject` may happen to be 404, and a field's role is for good."""
+    return str(value) if type(value) is int and "".join(_words(path)) in _TEXT_NAMES else value
+
+
 def is_named_as_serial(path: str) -> bool:
     return path.endswith(("#", "°")) or _words(path)[-1] in _SERIAL_ENDINGS
 

@@ -18,6 +18,7 @@ from streamnb.records.roles import (
     FIELDS_NAMED,
     bookkeeping,
     describe_fields,
+    first_impression,
     looks_like,
     main_text_first,
     parse_fields,
@@ -277,7 +278,7 @@ class Selector:
                 if "." not in known and len(self._aliases) < MAX_FIELDS:
                     self._aliases[path] = known
                 continue
-            role, reason = self.judge(path, value)
+            role, reason = self.judge(path, first_impression(path, value))
             if role is None:
                 self.leave_out(path, reason)
             elif not is_open:
