@@ -17,7 +17,7 @@ from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.readers.survey import note_absent, pass_over_unknown, survey
 from streamnb.records import Selector
-from streamnb.records.paths import listing
+from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
 
@@ -128,7 +128,8 @@ class Messages:
             good = [row for row in chunk if type(row[1]) is dict]
             if not is_suitable:
                 found = list(dict.fromkeys(key for _, record in good for key in record))
-                names = list(dict.fromkeys(names + found))[:100]
+                paths = [path for _, record in good for path in paths_in(record)]
+                names = list(dict.fromkeys(names + paths))[:100]
                 renames = {a: b for a, b in zip(found, request.respell(found), strict=True) if a != b}
             if renames:
                 good = [(n, {renames.get(key, key): value for key, value in r.items()}) for n, r in good]
@@ -167,7 +168,7 @@ class Messages:
             pass_over_unknown(selector, records, source)
         if any(not fields.keys().isdisjoint(r) or _succeeds(selector.select, r) for r in records):
             return True
-        names = list(dict.fromkeys(key for record in records for key in record))
+        names = list(dict.fromkeys(path for record in records for path in paths_in(record)))
         if not fields:
             raise BadFile(f"it has no field that can be used. Its fields are: {listing(names, most=50)}.")
         raise dataclasses.replace(self._request, fields=fields, labelled=False).lacking(names)

@@ -23,6 +23,15 @@ def holds_objects(value: dict | list) -> bool:
     return isinstance(value, dict) or (bool(value) and all(isinstance(item, dict) for item in value))
 
 
+def paths_in(record: dict) -> list[str]:
+    """The dotted paths that a user could name."""
+    return [
+        path
+        for key, value in record.items()
+        for path in ([f"{key}.{inner}" for inner in paths_in(value)] if isinstance(value, dict) else []) or [key]
+    ]
+
+
 def members(value: Any) -> dict | None:
     """What lies one level below a value, or None where the value is itself a field.
 

@@ -136,3 +136,8 @@ def test_any_records_in_a_file_end_in_a_report_or_an_error(write, tmp_path, reco
     write(name, [keys | record for record in [{}, *records]])
     result = CliRunner().invoke(main, ["evaluate", str(tmp_path / name)], catch_exceptions=False)
     assert ("Accuracy" if result.exit_code == 0 else "Error: ") in result.output
+
+
+def test_a_missing_label_lists_nested_fields_as_they_are_named(cli, write):
+    name = write("a.jsonl", [{"event": {"text": "hi", "meta": {"class": "a"}, "more": {}}}])
+    assert "are: 'event.text', 'event.meta.class', 'event.more'." in cli("evaluate", name, status=1).stderr
