@@ -160,7 +160,7 @@ def _decoder(url: str | None, given: Mapping[str, str]) -> values.Decoder:
     """A hosted cluster's file names a registry whether or not it is used, so that one is opened only at need."""
     if url:
         return _registry_decoder(url, given)
-    if "schema.registry.url" not in given:
+    if not re.fullmatch(r"[^{<]+", given.get("schema.registry.url", "")):  # none, or a template's blank
         return values.decode_json
     opened = functools.cache(lambda: _registry_decoder(given["schema.registry.url"], given))
     return lambda value: values.decode_json(value) if values.schema_id(value) is None else opened()(value)

@@ -17,7 +17,7 @@ SMALL = [
     (b'{"text": "poison", "size": 1e200, "label": "spam"}', "bad_message"),
     (b'{"text": "poison", "size": ' + b"9" * 400 + b', "label": "spam"}', "bad_message"),
     (b'{"text": "poison", "size": "oops", "label": "spam"}', "bad_message"),
-    (b'{"text": 7, "label": "spam"}', "bad_message"),
+    (b'{"text": [["poison"]], "label": "spam"}', "bad_message"),
     (b'{"text": "poison", "label": ["spam"]}', "bad_label"),
     (b'["poison", "spam"]', "unreadable"),
     (b'{"text": "poison', "unreadable"),

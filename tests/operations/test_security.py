@@ -149,11 +149,11 @@ def test_a_hosted_clusters_file_works_as_it_is_and_its_secrets_stay_in_it(scene,
     ]
     records = generated(2000)
     scene.create("in", "out")
-    scene.send("in", records)
+    scene.send("in", [*records, b"\0\0\0\0\1 framed, but the file's registry is only a blank"])
     worker = scene.start("--metrics", "0", timeouts=())
     scene.wait_until_done()
     status, metrics = get(re.search(r"http://[\d.:]+\d", worker.log)[0] + "/metrics")
-    assert len(scene.outputs()) == 2000
+    assert (len(scene.outputs()), len(scene.dead_letters())) == (2000, 1)
     assert counts(scene.export()) == counts(offline(records))
     assert re.findall("Ignoring the property ([a-z.]+)", worker.log) == ["enable.auto.commit"]
     assert status == 200
