@@ -37,7 +37,9 @@ def _are_times(path: str, numbers: list) -> bool:
     if is_named_as_time(path) and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
         return True
     first, last = _UNIX_SECONDS
-    return len(set(numbers)) >= _ENOUGH and any(first < low / 1e3**n <= high / 1e3**n < last for n in range(4))
+    return len(set(numbers)) >= _ENOUGH and any(
+        first < low / 1e3**n <= high / 1e3**n < last for n in range(4)
+    )
 
 
 def _are_serials(path: str, numbers: list) -> bool:

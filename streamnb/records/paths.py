@@ -28,7 +28,8 @@ def paths_in(record: dict) -> list[str]:
     return [
         path
         for key, value in record.items()
-        for path in ([f"{key}.{inner}" for inner in paths_in(value)] if isinstance(value, dict) else []) or [key]
+        for path in ([f"{key}.{inner}" for inner in paths_in(value)] if isinstance(value, dict) else [])
+        or [key]
     ]
 
 

@@ -11,7 +11,9 @@ from streamnb.models import ALGORITHMS
 from streamnb.records import Selector, decode_record
 
 KEYS = st.sampled_from(["text", "Text", "n", "n.0", "vip", "sent", "ID", "label", "Label", "", "."])
-TEXTS = st.sampled_from(["1,5", "1e999", "NaN", "n/a", "WAHR", "٣", "²", "2024-03-01", "\0"]) | st.text(max_size=5)
+TEXTS = st.sampled_from(["1,5", "1e999", "NaN", "n/a", "WAHR", "٣", "²", "2024-03-01", "\0"]) | st.text(
+    max_size=5
+)
 SCALARS = st.none() | st.booleans() | st.integers() | st.just(10**400) | st.floats() | TEXTS
 VALUES = st.recursive(
     SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner), max_leaves=6

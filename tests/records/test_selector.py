@@ -167,4 +167,7 @@ def test_the_label_and_id_are_found_in_any_spelling_as_in_a_file():
 
 def test_a_text_that_happens_to_be_a_number_does_not_shut_out_the_later_ones():
     chooser = selector()
-    assert [learn(chooser, {"subject": text}) for text in (404, "help")] == [{"subject": "404"}, {"subject": "help"}]
+    assert [learn(chooser, {"subject": text}) for text in (404, "help")] == [
+        {"subject": "404"},
+        {"subject": "help"},
+    ]
