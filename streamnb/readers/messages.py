@@ -15,7 +15,7 @@ from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
-from streamnb.readers.survey import note_absent, pass_over_unknown, survey
+from streamnb.readers.survey import check_still_numbers, note_absent, pass_over_unknown, survey
 from streamnb.records import Selector
 from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
@@ -51,7 +51,7 @@ class Messages:
         self.rows = self.bad = self.unlabelled = self.empty = 0
         self._learning, self._paths, self._on_progress = learning, paths, on_progress
         self._may_join = is_young or not model.fields or (learning and bool(fields))
-        self._request = request
+        self._request, self._stored = request, set(model.fields)
         if model.fields:
             omitted = set(self.selector.omitted_fields())
             log.info(
@@ -86,6 +86,7 @@ class Messages:
             labels: list = []
             numbers: list = []
             sample: list = []
+            refused: list = []
             for number, record in chunk:
                 try:
                     label = label_of(record)
@@ -100,6 +101,7 @@ class Messages:
                         x, new = select(record)
                 except BadMessage as error:
                     self.refuse(source, number, error)
+                    refused.append(record)
                     continue
                 if not x:
                     self.empty += 1
@@ -109,6 +111,9 @@ class Messages:
                 xs.append(x)
                 labels.append(label)
                 numbers.append(number)
+            if refused:
+                with _blaming(source.name):
+                    check_still_numbers(self.selector, self._stored, refused, len(chunk))
             if xs:
                 yield Batch(xs, labels, numbers, source)
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS, MAX_NUMBER
-from streamnb.readers.cells import holds_booleans, holds_numbers
+from streamnb.readers.cells import count_numbers, holds_booleans, holds_numbers
 from streamnb.readers.request import BadFile
 from streamnb.readers.source import Source
-from streamnb.records import Selector
+from streamnb.records import Selector, value_at
 from streamnb.records.numbers import parse_number
 from streamnb.records.paths import lineage, listing
 from streamnb.records.roles import (
@@ -142,6 +142,22 @@ def survey(selector: Selector, records: list[dict], sample: list[dict], source: 
         raise BadFile(f"it has more than {MAX_FIELDS:,} fields. Choose among them with --fields.")
     selector.join(main_text_first(roles, columns))
     remember_choice(selector.model, bool(selector.named), declined)
+
+
+def check_still_numbers(selector: Selector, stored: set[str], refused: list[dict], rows: int) -> None:
+    """Many words in a column that was guessed to be numbers show a wrong guess, and not bad rows."""
+    enough = max(_ENOUGH, rows // 20)
+    if len(refused) < enough:
+        return
+    for path, role in selector.model.fields.items():
+        if role == NUMBER and path not in stored and not any(map(selector.named.get, lineage(path))):
+            texts = [value for record in refused if isinstance(value := value_at(record, path), str)]
+            numbers, filled = count_numbers(texts)
+            if filled - numbers >= enough:
+                raise BadFile(
+                    f"{listing([path])} starts as numbers, and goes on as text. List the fields with --fields, "
+                    "and end that one with :text or :category, or with :number to skip such rows."
+                )
 
 
 def note_absent(selector: Selector, source: Source) -> None:

@@ -141,3 +141,12 @@ def test_any_records_in_a_file_end_in_a_report_or_an_error(write, tmp_path, reco
 def test_a_missing_label_lists_nested_fields_as_they_are_named(cli, write):
     name = write("a.jsonl", [{"event": {"text": "hi", "meta": {"class": "a"}, "more": {}}}])
     assert "are: 'event.text', 'event.meta.class', 'event.more'." in cli("evaluate", name, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_column_that_turns_to_text_stops_the_run_until_it_is_declared(cli, evaluate, write, texts, name):
+    write(name, [record | {"part": n % 9 if n < 1500 else "A7"} for n, record in enumerate(texts * 10)])
+    assert "'part' starts as numbers" in cli("learn", name, "--model", "m", status=1).stderr
+    assert not Path("m").exists()
+    assert evaluate(name, "--fields", "text,part:category")["messages"] == 2000
+    assert evaluate(name, "--fields", "text,part:number")["bad_rows"] == 500
