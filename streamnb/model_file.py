@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.errors import BadModelFile
+from streamnb.errors import BadModelFile, BadSetting
 
 MAGIC = b"streamnb"
 VERSION = 1
@@ -30,13 +30,20 @@ def narrowed(array: np.ndarray) -> np.ndarray:
     return np.asarray(array, array.dtype.newbyteorder("<"), "C")
 
 
+def plain_number(value: Any) -> Any:
+    if not isinstance(value, np.generic):
+        raise BadSetting(f"metadata and settings must be JSON values, and one is a {type(value).__name__}")
+    return value.item()
+
+
 def pack(contents: dict[str, Any]) -> bytes:
     arrays = {name: narrowed(value) for name, value in contents.items() if isinstance(value, np.ndarray)}
     header = json.dumps(
         {
             "values": {name: value for name, value in contents.items() if name not in arrays},
             "arrays": [[name, array.dtype.str, array.shape] for name, array in arrays.items()],
-        }
+        },
+        default=plain_number,
     ).encode()
     pieces: list[Any] = [
         PREAMBLE.pack(MAGIC, VERSION, len(header)),

@@ -25,6 +25,7 @@ cdef class Bag:
 
     cdef int allocate(self) except -1
     cdef int clear(self) except -1
+    cdef int truncate(self, int size) except -1
     cdef int reserve_characters(self, Py_ssize_t count) except -1
     cdef unsigned long long write(self, str text, unsigned long long key) except? 0
     cdef unsigned long long write_integer(self, long long number, unsigned long long key) except? 0

@@ -51,6 +51,12 @@ class Bag:
         self.shift = 64 - FIRST_ROOM_BITS - 3
         return self.close_field()
 
+    def truncate(self, size: cython.int) -> cython.int:
+        """Keeps the first entries. The bag must be cleared before anything more is added."""
+        self.first_stamp += self.size - size
+        self.size = size
+        return 0
+
     def reserve_characters(self, count: cython.Py_ssize_t) -> cython.int:
         if self.written + count > self.characters.shape[0]:
             self.characters = grown(self.characters, self.written + count)

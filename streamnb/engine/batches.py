@@ -77,15 +77,20 @@ def learn_messages(kernel: Kernel, messages: list[Any], lessons: Lessons) -> Non
 
 def score_messages(
     kernel: Kernel, messages: list[Any], results: cython.double[::1], output: cython.int
-) -> None:
+) -> bool:
+    """Returns whether the model knows any of their features."""
+    known: cython.bint = False
     row: cython.Py_ssize_t = 0
     try:
         for row in range(len(messages)):
             kernel.drop_message()
             kernel.encode(messages[row], False)
             write_result(kernel, results, row, output)
+            for index in range(0 if known else kernel.bag.size):
+                known |= kernel.bag.entries[index].row >= 0
     except BadMessage as error:
         raise error.at(row) from None
+    return known
 
 
 @cython.cfunc

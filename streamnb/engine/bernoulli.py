@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, log
+from cython.cimports.libc.math import INFINITY, NAN, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.counting import CountKernel
 from cython.cimports.streamnb.engine.counts import CountTable
@@ -30,6 +30,8 @@ class BernoulliKernel(CountKernel):
     histograms: list
     upkeep_left: cython.Py_ssize_t  # below zero, counting afresh is the cheaper way, and histograms are stale
     absent: cython.double[::1]  # each histogram's sum; NaN where stale
+    gap_terms: cython.double[::1]  # what the gaps add to the baseline
+    gap_terms_at: cython.longlong
     odds: cython.double[::1]
     log_odds: RecentLogs
     unseen: cython.double[::1]
@@ -48,7 +50,7 @@ class BernoulliKernel(CountKernel):
     def widen(self) -> None:
         CountKernel.widen(self)
         self.gap_table.widen(self.classes.size, 0)
-        self.absent, self.odds, self.unseen = np.zeros((3, self.classes.size))
+        self.absent, self.gap_terms, self.odds, self.unseen = np.zeros((4, self.classes.size))
         self.log_odds, self.log_unseen = RecentLogs(), RecentLogs()
 
     def value_range(self, learning: bool) -> tuple[float, float]:
@@ -60,8 +62,15 @@ class BernoulliKernel(CountKernel):
         if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
             return self.refuse(name, f"is not a number within ±{MAX_NUMBER:g}", BadMessage)
         if value > self.threshold:
-            self.bag.add_name(name, 1.0)
+            self.bag.add_name(name, value)
         return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def take_category(self, name: Any, value: Any) -> cython.int:
+        index = CountKernel.take_category(self, name, value)
+        self.bag.entries[index].value = INFINITY  # present, whatever the threshold
+        return index
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -77,11 +86,18 @@ class BernoulliKernel(CountKernel):
     @cython.exceptval(-1)
     def finish_encoding(self) -> cython.int:
         self.gaps.clear()
+        kept: cython.int = 0
         for index in range(self.bag.size):
-            if self.bag.entries[index].value > 0:
-                self.bag.entries[index].value = 1.0
+            entry = self.bag.entries[index]
+            if entry.value > self.threshold:
+                entry.value = 1.0
+            elif entry.value == entry.value:
+                continue
             else:
                 self.gaps.add_copy(self.bag, index, 1.0)
+            self.bag.entries[kept] = entry
+            kept += 1
+        self.bag.truncate(kept)
         self.gap_names.look_up(self.gaps)
         return CountKernel.finish_encoding(self)
 
@@ -154,11 +170,23 @@ class BernoulliKernel(CountKernel):
                 histogram: Histogram = self.histograms[code]
                 self.absent[code] = histogram.log_absent(self.classes.weights[code], alpha)
             self.scores[code] += self.absent[code] + self.vocabulary.size * self.log_unseen.logs[code]
+        if self.gap_table.size:
+            self.refresh_gap_terms()
+            for code in range(self.classes.size):
+                self.scores[code] += self.gap_terms[code]
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def refresh_gap_terms(self) -> cython.int:
+        if self.gap_terms_at == self.version:
+            return 0
+        self.gap_terms[:], self.gap_terms_at = 0.0, self.version
         for gap_row in range(self.gap_table.size):
             row = self.vocabulary.find(self.gap_names.keys[gap_row])
             for code in range(self.classes.size if row >= 0 else 0):
                 if gaps := self.gap_table.count_of(gap_row, code):
-                    self.scores[code] += self.log_chance(row, code, gaps, False) - self.log_chance(
+                    self.gap_terms[code] += self.log_chance(row, code, gaps, False) - self.log_chance(
                         row, code, 0, False
                     )
         return 0
@@ -224,7 +252,6 @@ class BernoulliKernel(CountKernel):
 
     def export_tables(self) -> State:
         self.keep_gaps(self.gap_names.live_rows())
-        self.changed()
         gaps = as_part(self.gap_names.export(), "gap_names") | as_part(self.gap_table.export(), "gaps")
         return CountKernel.export_tables(self) | gaps
 

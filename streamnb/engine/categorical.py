@@ -74,12 +74,15 @@ class CategoricalKernel(CountKernel):
         self.table.widen(0, len(self.groups))
         self.table.absorb(part(state, "counts"), rows, codes, factor, groups)
 
-    def layout(self) -> dict[Any, tuple[list[int], list[str]]]:
-        """For each field, where its categories stand among the live features, and their names."""
-        fields: dict[Any, tuple[list[int], list[str]]] = {}
+    def layout(self) -> dict[Any, dict[str, int]]:
+        """For each field, its categories, and where each stands among the live features."""
+        fields: dict[Any, dict[str, int]] = {}
         for place, row in enumerate(self.vocabulary.live_rows()):
             field, _, category = self.vocabulary.spelling(row).partition(CATEGORY_OF_FIELD)
-            places, categories = fields.setdefault(name_of(field), ([], []))
-            places.append(place)
-            categories.append(category)
-        return fields
+            fields.setdefault(name_of(field), {})[category] = place
+        return {field: dict(sorted(places.items(), key=codes_in_order)) for field, places in fields.items()}
+
+
+def codes_in_order(item: tuple[str, int]) -> Any:
+    """Other categories follow, in order of arrival."""
+    return int(item[0]) if item[0].isascii() and item[0].isdigit() else float("inf")

@@ -7,5 +7,6 @@ from streamnb.engine.bag cimport Bag
 cdef class Columns:
     cdef readonly object names
     cdef Bag bag
+    cdef bint pins
     cdef long long pinned_at
     cdef public object scorer

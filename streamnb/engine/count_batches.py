@@ -29,6 +29,8 @@ def learn_matrix(kernel: CountKernel, matrix: Any, columns: Columns, lessons: Le
         if all(matrix.each_block(partial(sum_block, kernel, columns, lessons, sums))):
             lessons.begin()
             columns.pin(kernel)
+            if not columns.pins:
+                columns.admit_used(kernel, np.flatnonzero(sums.any(axis=0)))
             lessons.weigh_classes()
             add_sums(kernel, columns, sums)
             return
@@ -64,7 +66,8 @@ def add_sums(kernel: CountKernel, columns: Columns, sums: cython.double[:, ::1])
         for code in range(sums.shape[0]):
             holders[held] = code
             held += sums[code, column] != 0
-        kernel.table.expect(row, held)
+        if held:
+            kernel.table.expect(row, held)
         for index in range(held):
             kernel.table.add(row, holders[index], sums[holders[index], column] * kernel.scale)
     kernel.drop_summaries()

@@ -13,7 +13,7 @@ from cython.cimports.streamnb.engine.scanner import Scanner
 from streamnb.engine import settings
 from streamnb.engine.arrays import Array, State, as_part, part
 from streamnb.engine.names import quoted
-from streamnb.errors import BadMessage, BadSetting
+from streamnb.errors import BadMessage, BadMessageType, BadSetting
 from streamnb.limits import MAX_COUNT
 
 LARGEST_COUNT = cython.declare(cython.double, MAX_COUNT)
@@ -60,7 +60,8 @@ class CountKernel(Kernel):
 
     def take_text(self, name: Any, text: str) -> cython.int:
         if name is not None and not self.fields:
-            return Kernel.take_text(self, name, text)
+            problem = "is a string, not a count: pass the text alone, or declare the field with add_field"
+            return self.refuse(name, problem, BadMessageType)
         self.open_text_field(name)
         self.scanner.count(text, self.bag)
         return self.bag.close_field()

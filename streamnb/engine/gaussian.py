@@ -7,11 +7,11 @@ import numpy as np
 from cython.cimports.libc.math import M_PI, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.kernel import Kernel
-from cython.cimports.streamnb.engine.welford import NEVER_LEARNED, RUINED, Moments, WelfordTable
+from cython.cimports.streamnb.engine.welford import Moments, WelfordTable
 
 from streamnb.engine import settings
 from streamnb.engine.arrays import Array, State, as_part, grown, part
-from streamnb.engine.names import name_of, quoted
+from streamnb.engine.names import quoted
 from streamnb.engine.welford import MOMENTS
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_NUMBER
@@ -62,22 +62,8 @@ class GaussianKernel(Kernel):
         return self.table.add_bag(self.bag, code, amount)
 
     def discount(self, code: cython.int, amount: float, strict: cython.bint) -> cython.int:
-        for index in range(self.bag.size if strict else 0):
-            entry = self.bag.entries[index]
-            verdict = (
-                self.table.subtract(entry.row, code, entry.value, amount, False)
-                if entry.row >= 0
-                else NEVER_LEARNED
-            )
-            if verdict == RUINED or (verdict == NEVER_LEARNED and not self.approximate):
-                why = (
-                    "is so far out that rounding would ruin the variance"
-                    if verdict == RUINED
-                    else "was never learned"
-                )
-                raise BadMessage(
-                    f"cannot unlearn: this value of {quoted(name_of(self.bag.spelling(index)))} {why}"
-                )
+        if strict:
+            self.table.check_subtract(self.bag, code, amount, not self.approximate)
         for index in range(self.bag.size):
             entry = self.bag.entries[index]
             if entry.row >= 0:

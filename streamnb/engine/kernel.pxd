@@ -7,7 +7,7 @@ from streamnb.engine.walker cimport Walker
 
 cdef class Kernel(Walker):
     cdef readonly Classes classes
-    cdef readonly Lock lock
+    cdef public Lock lock
     cdef readonly dict settings
     cdef bint configured
     cdef readonly double growth

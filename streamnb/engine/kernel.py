@@ -239,15 +239,23 @@ class Kernel(Walker):
         code: cython.int = self.classes.code_of(label) if strict else self.classes.find(label)
         if code < 0 or amount == 0:
             return False
-        if strict and not self.approximate and less(amount, self.classes.weights[code]) > 0:
-            raise BadMessage(f"cannot unlearn more than the class {quoted(label)} has learned")
+        if less(amount, self.classes.weights[code]) > 0:
+            if strict and not self.approximate:
+                raise BadMessage(f"cannot unlearn more than the class {quoted(label)} has learned")
+            if self.classes.weights[code] == 0:
+                return False
+            if (
+                self.growth != 1
+            ):  # it is older than was said, and one lesson must not wipe out the class's others
+                amount = self.classes.weights[code] / 2
         self.discount(code, amount, strict)
         self.classes.set_weight(code, less(self.classes.weights[code], amount))
         self.labels_learned = max(self.labels_learned - 1, 0)
         self.changed()
         if self.vocabulary.rows > 2 * self.vocabulary.size + 1000:
             self.keep(self.vocabulary.live_rows())
-        return self.classes.weights[code] == 0 and label not in self.classes.declared
+        expected = label in self.classes.declared or self.classes.prior is not None
+        return self.classes.weights[code] == 0 and not expected
 
     def ensure_scored(self) -> cython.int:
         if not self.scored:

@@ -12,12 +12,10 @@ from cython.cimports.streamnb.engine.counts import less
 from cython.cimports.streamnb.engine.message_groups import DENSITY, RECENT
 from cython.cimports.streamnb.engine.products import Products
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
-from cython.cimports.streamnb.engine.welford import NEVER_LEARNED, RUINED, WelfordTable, varies
+from cython.cimports.streamnb.engine.welford import WelfordTable, varies
 
 from streamnb.engine.arrays import Array, State, as_part, checked, grown, part, require
 from streamnb.engine.blend import summed_by_code
-from streamnb.engine.names import name_of, quoted
-from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS
 
 # Each class's moments are shrunk toward the pooled ones by this many lessons.
@@ -153,19 +151,7 @@ class NumberEvidence:
 
     def check_discount(self, code: int, weight: float, exact: bool) -> None:
         longest: Memory = self.memories[0]
-        for index in range(self.bag.size):
-            entry = self.bag.entries[index]
-            if entry.row >= 0:
-                verdict = longest.table.subtract(entry.row, code, entry.value, weight * longest.scale, False)
-                if verdict == RUINED or (verdict == NEVER_LEARNED and exact):
-                    why = (
-                        "is so far out that it would ruin the variance"
-                        if verdict == RUINED
-                        else "was never learned"
-                    )
-                    raise BadMessage(
-                        f"cannot unlearn: this value of {quoted(name_of(self.bag.spelling(index)))} {why}"
-                    )
+        longest.table.check_subtract(self.bag, code, weight * longest.scale, exact)
 
     def discount(self, code: cython.int, weight: float, age: float) -> None:
         memory: Memory

@@ -4,6 +4,8 @@ import json
 import numbers
 from typing import Any
 
+import numpy as np
+
 from streamnb.errors import BadMessageType
 
 NOT_A_STRING = "\ud800"  # the rest is JSON: a column number, or one of river's n-gram tuples
@@ -33,10 +35,23 @@ def name_of(spelling: str) -> Any:
     if not spelling.startswith(NOT_A_STRING):
         return readable
     try:
-        name = json.loads(readable)
+        return from_plain(json.loads(readable))
     except ValueError:  # a column's category, or a name so long that it was cut
         return readable
-    return tuple(name) if isinstance(name, list) else name
+
+
+def any_starts_with(spellings: Any, starts: Any, prefix: str) -> bool:
+    """`spellings` is a vocabulary's UTF-8, and `starts` where each row's begins, and the last one's end."""
+    spellings = np.asarray(spellings)
+    encoded = prefix.encode("utf-8", "surrogatepass")
+    candidates = starts[:-1][np.diff(starts) >= len(encoded)]
+    for offset, byte in enumerate(encoded):
+        candidates = candidates[spellings[candidates + offset] == byte]
+    return len(candidates) > 0
+
+
+def from_plain(name: Any) -> Any:
+    return tuple(map(from_plain, name)) if isinstance(name, list) else name
 
 
 def quoted(name: Any) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from streamnb.engine.arrays import Array
 from streamnb.engine.columns import Columns
-from streamnb.engine.matrix import Matrix
 
 MOST_CODES = cython.declare(cython.int, 1 << 16)  # a larger number is an identifier, and is one category
 
@@ -23,50 +22,57 @@ class Ones(NamedTuple):
 
 
 class OneHot:
-    def __init__(self, names: Sequence[Any]) -> None:
-        self.names = names
+    """With `pins`, all codes from 0 to a column's largest join the vocabulary, as in scikit-learn."""
+
+    def __init__(self, names: Sequence[Any], pins: bool) -> None:
+        self.names, self.pins = names, pins
         self.learned_sizes = np.zeros(len(names), np.intc)
         self.columns: dict[bytes, Columns] = {}
 
-    def encode(
-        self, kernel: Any, values: Array, least_sizes: Array | None, learning: bool
-    ) -> tuple[Matrix, Columns] | None:
-        """None unless every value is a code, or missing."""
-        if values.dtype.kind not in "iuf":
-            return None
+    def read(self, values: Array, least_sizes: Array | None) -> tuple[Array | None, Array]:
+        """The codes, or None unless every value is a code or missing; and each column's number of codes."""
         sizes = self.learned_sizes.copy()
         if least_sizes is not None:
             np.maximum(sizes, np.minimum(least_sizes, MOST_CODES), out=sizes, casting="unsafe")
         codes = np.empty(values.shape, np.intc)
-        step = 1 + (1 << 16) // values.shape[1]
+        step, all_codes = 1 + (1 << 16) // values.shape[1], True
         for first in range(0, len(values), step):
-            if not read_codes(
+            all_codes &= read_codes(
                 np.ascontiguousarray(values[first : first + step], float), codes[first:], sizes
-            ):
-                return None
+            )
+        return codes if all_codes else None, sizes
+
+    def is_worthwhile(self, codes: Array, sizes: Array) -> bool:
+        """A few large codes would make many more columns than they save work."""
+        return (
+            sizes.tobytes() in self.columns or sizes.sum() <= 1000 + 2 * self.learned_sizes.sum() + codes.size
+        )
+
+    def columns_for(self, kernel: Any, sizes: Array, learning: bool) -> Columns:
         if learning:
             self.learned_sizes = sizes
         if (key := sizes.tobytes()) not in self.columns:
             record = {name: list(range(size)) for name, size in zip(self.names, sizes.tolist(), strict=True)}
             learned = self.learned_sizes.tobytes()
             self.columns = {learned: self.columns[learned]} if learned in self.columns else {}
-            self.columns[key] = Columns(kernel, (), record)
-        return Matrix(place_codes(codes, sizes)), self.columns[key]
+            self.columns[key] = Columns(kernel, (), record, self.pins)
+        return self.columns[key]
 
 
 def read_codes(
     values: cython.const[cython.double][:, ::1], codes: cython.int[:, ::1], sizes: cython.int[::1]
 ) -> bool:
-    """Copies the values, with -1 for a missing one, and raises `sizes` to cover them."""
+    """Copies the codes, with -1 for any other value, and raises `sizes` to cover them."""
+    all_codes: cython.bint = True
     for row in range(values.shape[0]):
         for column in range(values.shape[1]):
             value = values[row, column]
             code: cython.int = cython.cast(cython.int, value) if 0 <= value < MOST_CODES else -1
-            if value == value and (code != value or code < 0):
-                return False
+            if code != value or code < 0:
+                code, all_codes = -1, all_codes and value != value
             codes[row, column] = code
             sizes[column] = max(sizes[column], code + 1)
-    return True
+    return all_codes
 
 
 def place_codes(codes: cython.int[:, ::1], sizes: cython.int[::1]) -> Ones:

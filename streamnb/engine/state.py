@@ -1,13 +1,14 @@
 """A kernel's whole state, out and in. Saving, loading, merging and relabelling are all these two steps."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from streamnb.engine.arrays import State, as_part, checked, part, require
 from streamnb.engine.classes import Classes
-from streamnb.engine.names import quoted
+from streamnb.engine.names import WORD_OF_FIELD, any_starts_with, from_plain, plain, quoted
 from streamnb.errors import BadMessage, BadSetting
 
 DROPPED = object()
@@ -16,7 +17,8 @@ DROPPED = object()
 def export(kernel: Any) -> State:
     if kernel.vocabulary.size < kernel.vocabulary.rows:
         kernel.keep(kernel.vocabulary.live_rows())
-    classes = kernel.classes
+    classes, columns = kernel.classes, kernel.column_names
+    kernel.changed()  # a table may renumber its rows as it exports them
     return {
         "labels": list(classes.labels),
         "declared": sorted(classes.declared),
@@ -24,7 +26,7 @@ def export(kernel: Any) -> State:
         "scale": kernel.scale,
         "labels_learned": kernel.labels_learned,
         "approximate": kernel.approximate,
-        "columns": kernel.column_names,
+        "columns": [plain(name) for name in columns] if isinstance(columns, list) else columns,
         "fields": dict(kernel.fields),
         "bare_field": kernel.bare_field,
         **as_part(kernel.vocabulary.export(), "vocabulary"),
@@ -84,8 +86,10 @@ def absorb(kernel: Any, state: State, renamed: Mapping[Any, Any]) -> None:
     """Adds a state to the kernel. What can be refused is refused before anything changes."""
     classes = kernel.classes
     labels = [renamed.get(label, label) for label in state["labels"]]
-    arriving = new_labels(classes, labels)
-    column_names = joined_columns(kernel.column_names, state["columns"])
+    arriving, columns = new_labels(classes, labels), state["columns"]
+    column_names = joined_columns(
+        kernel.column_names, list(from_plain(columns)) if isinstance(columns, list) else columns
+    )
     check_fields_agree(kernel, state)
 
     for label in arriving:
@@ -122,3 +126,20 @@ def check_fields_agree(kernel: Any, state: State) -> None:
     ours, theirs = kernel.bare_field, state["bare_field"]
     if ours != theirs and (None not in (ours, theirs) or ours in state["fields"] or theirs in kernel.fields):
         raise BadSetting(f"the models' first text fields differ: {quoted(ours)} and {quoted(theirs)}")
+    if not kernel.classes.size and not kernel.fields:
+        return
+    their_starts = np.concatenate([[0], np.cumsum(state["vocabulary.lengths"], dtype=np.int64)])
+    they_have = partial(any_starts_with, state["vocabulary.spellings"], their_starts)
+    for fields, bare_field, others, other_has in (
+        (state["fields"], theirs, kernel.fields, kernel.vocabulary.has_prefix),
+        (kernel.fields, ours, state["fields"], they_have),
+    ):
+        for path, role in fields.items():
+            if (
+                path not in others
+                and (path == bare_field or role == "category")
+                and other_has(path + WORD_OF_FIELD)
+            ):
+                raise BadSetting(
+                    f"only one of the models declared the field {quoted(path)}, so they count it differently"
+                )

@@ -9,7 +9,7 @@ from cython.cimports.streamnb.engine.hashing import EMPTY_KEY, extend_key
 
 from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
 from streamnb.engine.bag import SALT
-from streamnb.engine.names import name_of
+from streamnb.engine.names import any_starts_with, name_of
 
 SLOT = np.dtype([("key", "u8"), ("row_plus_one", "i8")])
 CACHED_SLOTS = cython.declare(cython.int, 1 << 15)
@@ -118,11 +118,20 @@ class Vocabulary:
 
     def remove(self, row: cython.int) -> cython.int:
         """Unless it is pinned, the row is never found again. `keep` frees its memory."""
-        if not self.flags[row]:
-            self.flags[row] = REMOVED
-            self.slots[self.slot_of(self.keys[row])].key = 0  # left full, so that probes pass over it
-            self.size -= 1
-        return 0
+        if self.flags[row]:
+            return 0
+        self.flags[row] = REMOVED
+        self.size -= 1
+        # The slots that follow are placed afresh, so that no probe stops at the gap.
+        slot = self.slot_of(self.keys[row])
+        self.slots[slot] = Slot(0, 0)
+        while True:
+            slot = (slot + 1) & (self.slots.shape[0] - 1)
+            moved = self.slots[slot]
+            if not moved.row_plus_one:
+                return 0
+            self.slots[slot] = Slot(0, 0)
+            self.slots[self.slot_of(moved.key)] = moved
 
     def index_rows(self, expected: cython.Py_ssize_t) -> cython.int:
         self.shift = 60
@@ -161,10 +170,8 @@ class Vocabulary:
         kept[np.flatnonzero(ranks == threshold)[: dropped - np.count_nonzero(~kept)]] = False
         return live[kept]
 
-    def mentions(self, text: str) -> bool:
-        """Whether this is part of any spelling."""
-        spelled = bytes(np.asarray(self.spellings)[: self.spelling_starts[self.rows]])
-        return text.encode("utf-8", "surrogatepass") in spelled
+    def has_prefix(self, prefix: str) -> bool:
+        return any_starts_with(self.spellings, np.asarray(self.spelling_starts)[: self.rows + 1], prefix)
 
     def keep(self, kept: cython.const[cython.int][::1]) -> None:
         """Drops all but these live rows, which ascend, and numbers them from zero."""

@@ -40,7 +40,7 @@ class Walker:
         if (
             role == "text"
             and "text" not in self.fields.values()
-            and not self.vocabulary.mentions(path + WORD_OF_FIELD)
+            and not self.vocabulary.has_prefix(path + WORD_OF_FIELD)
         ):
             self.bare_field = path
         if role == "category":
@@ -131,7 +131,8 @@ class Walker:
             return self.take(name, value.tolist(), depth)
         if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values, without importing it
             return self.take_missing(name)
-        return self.refuse(name, f"is of a type that no model takes, {type(value).__name__}", BadMessageType)
+        problem = f"is a {type(value).__name__}: leave it out, or turn it into a number or a string"
+        return self.refuse(name, problem, BadMessageType)
 
     def take_list(self, name: Any, items: Any, depth: cython.int) -> cython.int:
         for item in items:
@@ -155,7 +156,7 @@ class Walker:
         return self.refuse(name, "is a string, where this model takes a number", BadMessageType)
 
     def take_category(self, name: Any, value: Any) -> cython.int:
-        """Adds the feature `name=value`, once. 3, 3.0 and "3" are one category."""
+        """Adds the feature `name=value`, once, and returns its index. 3, 3.0 and "3" are one category."""
         self.bag.open_field(name, CATEGORY_OF_FIELD)
         start = self.bag.written
         if type(value) is str:
@@ -172,7 +173,8 @@ class Walker:
                 raise BadMessage(f"the feature {quoted(name)} is infinite or too large to be a category")
         index = self.bag.add(key, 1.0, start, self.bag.written)
         self.bag.entries[index].value = 1.0
-        return self.bag.close_field()
+        self.bag.close_field()
+        return index
 
     def take_missing(self, name: Any) -> cython.int:
         return 0

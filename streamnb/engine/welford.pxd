@@ -25,6 +25,7 @@ cdef class WelfordTable:
     cdef Moments pooled(self, int row, int left_out) noexcept
     cdef Moments spread(self, int row) noexcept
     cdef int subtract(self, int row, int owner, double value, double amount, bint apply) except -1
+    cdef int check_subtract(self, Bag bag, int owner, double amount, bint exact) except -1
 
 
 cdef bint varies(Moments moments) noexcept nogil

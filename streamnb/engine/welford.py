@@ -7,6 +7,8 @@ from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.counts import less
 
 from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
+from streamnb.engine.names import name_of, quoted
+from streamnb.errors import BadMessage
 from streamnb.limits import MAX_NUMBER
 
 MOMENTS = np.dtype([("weight", "f8"), ("mean", "f8"), ("variance", "f8")])
@@ -106,9 +108,9 @@ class WelfordTable:
         # classes show that spread, or else the constant's own size does.
         others = self.pooled(row, owner)
         spread = others.variance if varies(others) else 1e-6 * left.mean * left.mean
-        spread = max(spread, left.variance, 1.0 if zeros else 0.0)
+        spread = max(spread, left.variance, 100.0 if zeros else 0.0)
         verdict = EXACT
-        if noise > 1e-6 * spread:
+        if noise > 1e-5 * spread:
             verdict = RUINED
             left.variance = max(others.variance, 0.0 if constant else left.variance)
         elif left.variance < -1e3 * all_noise - 1e-6 * spread:
@@ -121,6 +123,26 @@ class WelfordTable:
             self.cells[row, owner] = left
             self.residues[row, owner] = all_noise * weight if verdict == EXACT else 0.0
         return verdict
+
+    def check_subtract(self, bag: Bag, owner: cython.int, amount: float, exact: cython.bint) -> cython.int:
+        """Refuses a bag that rounding would not let go, or, if the table is `exact`, one that it never learned."""
+        for index in range(bag.size):
+            entry = bag.entries[index]
+            verdict = (
+                self.subtract(entry.row, owner, entry.value, amount, False)
+                if entry.row >= 0
+                else NEVER_LEARNED
+            )
+            if verdict == RUINED or (verdict == NEVER_LEARNED and exact):
+                why = (
+                    "is so far out that it would ruin the variance"
+                    if verdict == RUINED
+                    else "was never learned"
+                )
+                raise BadMessage(
+                    f"cannot unlearn: this value of {quoted(name_of(bag.spelling(index)))} {why}"
+                )
+        return 0
 
     def moments(self) -> Array:
         """A view, by row and class."""

@@ -1,6 +1,7 @@
 """What every model does with batches, by scikit-learn's conventions. scikit-learn itself is never imported first."""
 
 import contextlib
+import copy
 import functools
 import sys
 from collections.abc import Iterator, Sequence
@@ -50,7 +51,8 @@ class Model(OnlineModel):
             raise BadMessage(
                 f"Number of priors must match number of classes: {len(prior)}, {kernel.classes.size}"
             )
-        self._kernel = kernel
+        with self._kernel.lock:
+            kernel.lock, self._kernel = self._kernel.lock, kernel
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -95,17 +97,26 @@ class Model(OnlineModel):
     def _predict(self, X: Any, output: int) -> np.ndarray:
         if (ready := score_row(self._kernel, X, output)) is not None:
             return ready
-        kernel = self._fitted_kernel()
-        batch = as_batch(X)
-        with kernel.lock:
+        with self._kernel.lock:
+            kernel = self._fitted_kernel()
             kernel.prepare()
+            batch = as_batch(X)
             results = np.empty(size_of(batch) * kernel.classes.size)
             if isinstance(batch, list):
-                batches.score_messages(kernel, batch, results, output)
+                known = batches.score_messages(kernel, batch, results, output)
+                if (
+                    not known
+                    and kernel.column_names
+                    and batch
+                    and all(isinstance(x, str) and x for x in batch)
+                ):
+                    raise BadMessage(
+                        "this model learned a table and knows none of these words: pass the same kind of X"
+                    )
             elif (
                 batch.names is None
                 and kernel.column_names is None
-                and not kernel.vocabulary.mentions(NOT_A_STRING)
+                and not kernel.vocabulary.has_prefix(NOT_A_STRING)
             ):
                 raise BadMessage(
                     "this model learned named features, so X must be a data frame, dicts or texts"
@@ -117,7 +128,7 @@ class Model(OnlineModel):
     def _column_names(self, kernel: Any, table: Table) -> Sequence[Any]:
         """A frame's columns are matched by name. Where either side has no names, they go by position."""
         learned, width = kernel.column_names, table.values.shape[1]
-        if table.names is not None and learned != width:
+        if table.names is not None and not isinstance(learned, int):
             return table.names
         expected = width if learned is None else learned if isinstance(learned, int) else len(learned)
         if width != expected:
@@ -127,12 +138,20 @@ class Model(OnlineModel):
         return learned if isinstance(learned, list) else range(width)
 
     def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+        self._learn_records(kernel, table, names, lessons)
+
+    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
         batches.learn_messages(kernel, table.records(names), lessons)
 
     def _score_table(
         self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: int
     ) -> None:
-        batches.score_messages(kernel, table.records(names), results, output)
+        known = batches.score_messages(kernel, table.records(names), results, output)
+        texts = table.values.dtype == object and any(isinstance(cell, str) for cell in table.values.flat)
+        if not known and texts and kernel.column_names is None and not kernel.fields and "text" in self.roles:
+            raise BadMessage(
+                "this model knows none of the frame's columns: if it learned bare texts, pass one column"
+            )
 
     def _fitted_kernel(self) -> Any:
         if self._kernel.classes.total == 0:
@@ -145,7 +164,8 @@ class Model(OnlineModel):
     def classes_(self) -> np.ndarray:
         if not self._kernel.classes.size:
             self._fitted_kernel()
-        return np.array(self.labels)
+        labels = self.labels
+        return np.array(labels, None if {str, int, float, bool}.issuperset(map(type, labels)) else object)
 
     @property
     def class_count_(self) -> np.ndarray:
@@ -177,10 +197,16 @@ class Model(OnlineModel):
 
     @contextlib.contextmanager
     def _fitted(self) -> Iterator[Any]:
-        kernel = self._fitted_kernel()
-        with kernel.lock:
+        with self._kernel.lock:
+            kernel = self._fitted_kernel()
             kernel.prepare()
             yield kernel
+
+    def __sklearn_clone__(self) -> Self:
+        """The same parameters and declared fields, and nothing learned."""
+        clone = type(self)(**copy.deepcopy(self.get_params()))
+        clone._kernel.copy_fields(self._kernel.fields, self._kernel.bare_field)
+        return clone
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._kernel.classes.total > 0

@@ -5,8 +5,9 @@ import numpy as np
 
 from streamnb.engine.categorical import CategoricalKernel
 from streamnb.engine.columns import Columns
+from streamnb.engine.lessons import Lessons
 from streamnb.engine.matrix import Matrix
-from streamnb.engine.one_hot import OneHot
+from streamnb.engine.one_hot import OneHot, place_codes
 from streamnb.errors import BadSetting
 from streamnb.models.counting import CountModel
 from streamnb.models.inputs import Table
@@ -15,8 +16,8 @@ from streamnb.models.inputs import Table
 class CategoricalNB(CountModel):
     """Naive Bayes for fields that each hold one of a set of values: strings, numbers or booleans.
 
-    In a table of whole numbers, as in scikit-learn, a column's categories run from 0 to its largest value, or
-    to `min_categories`. The other parameters are MultinomialNB's.
+    A field's categories are the values that it has had. In a bare array of whole numbers, as in scikit-learn,
+    they run from 0 to the column's largest, or to `min_categories`. The other parameters are MultinomialNB's.
 
     >>> model = CategoricalNB()
     >>> model.learn_one({"country": "FR", "card": "visa"}, "ok")
@@ -49,14 +50,28 @@ class CategoricalNB(CountModel):
         )
         self.min_categories, self.half_life, self.max_features = min_categories, half_life, max_features
 
+    def _read_codes(self, kernel: Any, table: Table, names: Sequence[Any]) -> tuple[np.ndarray | None, Any]:
+        if table.values.dtype.kind not in "iuf":
+            return None, None
+        pins = not kernel.max_features and (isinstance(names, range) or self.min_categories is not None)
+        if kernel.columns is None or (kernel.columns.names, kernel.columns.pins) != (names, pins):
+            kernel.columns = OneHot(names, pins)
+        return kernel.columns.read(table.dense(), self._least_sizes(len(names)))
+
     def _as_matrix(
         self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
     ) -> tuple[Matrix, Columns] | None:
         """Codes become a matrix with a column for each category."""
-        values = table.values if isinstance(table.values, np.ndarray) else table.values.toarray()
-        if kernel.columns is None or kernel.columns.names != names:
-            kernel.columns = OneHot(names)
-        return kernel.columns.encode(kernel, values, self._least_sizes(len(names)), learning)
+        codes, sizes = self._read_codes(kernel, table, names)
+        if codes is None or not kernel.columns.is_worthwhile(codes, sizes):
+            return None
+        return Matrix(place_codes(codes, sizes)), kernel.columns.columns_for(kernel, sizes, learning)
+
+    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+        _, sizes = self._read_codes(kernel, table, names)
+        super()._learn_records(kernel, table, names, lessons)
+        if sizes is not None and kernel.columns.pins:
+            kernel.columns.columns_for(kernel, sizes, True).pin(kernel)
 
     def _least_sizes(self, width: int) -> np.ndarray | None:
         if self.min_categories is None:
@@ -67,16 +82,18 @@ class CategoricalNB(CountModel):
         return sizes
 
     def _by_field(self, by_feature: np.ndarray) -> list[np.ndarray]:
-        return [by_feature[:, places] for places, _ in self._layout().values()]
+        return [by_feature[:, list(places.values())] for places in self._layout().values()]
 
-    def _layout(self) -> dict[Any, tuple[list[int], list[str]]]:
+    def _layout(self) -> dict[Any, dict[str, int]]:
         with self._fitted() as kernel:
-            return kernel.layout()
+            fields, columns = kernel.layout(), kernel.column_names or []
+            order = range(columns) if isinstance(columns, int) else columns
+            return {name: fields[name] for name in order if name in fields} | fields
 
     @property
     def categories_(self) -> dict[Any, list[str]]:
         """Each field's categories, in the order of the other attributes."""
-        return {field: categories for field, (_, categories) in self._layout().items()}
+        return {field: list(places) for field, places in self._layout().items()}
 
     @property
     def n_categories_(self) -> np.ndarray:

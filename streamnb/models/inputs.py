@@ -3,7 +3,7 @@ scikit-learn's checks look for."""
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,69 +12,89 @@ from streamnb.errors import BadMessage, BadMessageType
 
 
 class Table(NamedTuple):
-    """Rows of equal width: a 2-D array, or a CSR matrix. `names` is None unless it came from a data frame."""
+    """Rows of equal width: a 2-D array, or a CSR matrix. One from a data frame has its `names` and the `frame`."""
 
     values: Any
-    names: list[Any] | None
+    names: list[Any] | None = None
+    frame: Any = None
+
+    def dense(self) -> np.ndarray:
+        return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
 
     def records(self, names: Sequence[Any]) -> list[dict[Any, Any]]:
-        rows = self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
+        exact = self.frame is None or self.values.dtype.kind != "f"  # floats cannot hold every long integer
+        rows = self.dense() if exact else cells_of(self.frame)
         return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
 
 
 def as_batch(X: Any) -> list[Any] | Table:
     if type(X) is np.ndarray:
-        return from_array(X, None)
+        return from_array(X)
     if hasattr(X, "tocsr"):
-        return from_array(X.tocsr(), None)
+        return from_array(X.tocsr())
     if hasattr(X, "columns") and hasattr(X, "to_numpy"):
         return from_frame(X)
     if isinstance(X, str | bytes | dict):
         raise BadMessageType(
             "X is one message, not a batch: put it in a list, or use the methods that end in _one"
         )
-    if isinstance(X, list | tuple | Iterator):
-        rows = list(X)
-        if not rows or isinstance(rows[0], str) or hasattr(rows[0], "items") or rows[0] is None:
-            return rows
-        try:
-            array = np.array(rows)
-        except ValueError:
-            raise BadMessage("the rows of X are not all the same length") from None
-        return from_array(array if array.dtype.kind in "biufc" else np.array(rows, object), None)
-    if hasattr(X, "to_list"):  # a pandas or polars series
-        return as_batch(X.to_list())
-    return from_array(np.asarray(X), None)
+    if hasattr(X, "__array__") or not isinstance(X, Iterable):
+        return from_array(np.asarray(X))
+    rows = list(X)
+    if not rows or is_message(rows[0]) or rows[0] is None:
+        return rows
+    try:
+        array = np.array(rows)
+    except ValueError:
+        raise BadMessage("the rows of X are not all the same length") from None
+    return from_array(array if array.dtype.kind in "biufc" else np.array(rows, object))
 
 
-def from_frame(frame: Any) -> list[Any] | Table:
+def is_message(row: Any) -> bool:
+    return isinstance(row, str) or hasattr(row, "items")
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
+
+
+def from_frame(frame: Any) -> Table:
     names = list(frame.columns)
     if len(set(names)) < len(names):
         raise BadMessage("two columns have the same name")
     if (
         hasattr(type(frame), "sparse")
         and hasattr(frame, "sparse")
-        and all(t.fill_value == 0 for t in frame.dtypes)
+        and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes)
     ):
-        return from_array(frame.sparse.to_coo().tocsr(), names)
+        return Table(two_dimensional(frame.sparse.to_coo().tocsr()), names)
     values = frame.to_numpy()
     if values.dtype.kind not in "biuf" or has_flags_among_numbers(frame):
-        # A frame's own conversion can turn a column's values into another column's type.
-        values = np.empty(frame.shape, object)
-        for index, name in enumerate(names):
-            values[:, index] = np.fromiter(frame[name].to_list(), object, len(values))
-    return from_array(values, None if names == list(range(len(names))) else names)
+        values = cells_of(frame)
+    return Table(two_dimensional(values), None if names == list(range(len(names))) else names, frame)
+
+
+def cells_of(frame: Any) -> np.ndarray:
+    """A frame's own conversion can turn a column's values into another column's type."""
+    cells = np.empty(frame.shape, object)
+    for index, name in enumerate(frame.columns):
+        cells[:, index] = np.fromiter(frame[name].to_list(), object, len(cells))
+    return cells
 
 
 def has_flags_among_numbers(frame: Any) -> bool:
     return hasattr(frame, "schema") and "Boolean" in {type(dtype).__name__ for dtype in frame.dtypes}
 
 
-def from_array(array: Any, names: list[Any] | None) -> list[Any] | Table:
+def from_array(array: Any) -> list[Any] | Table:
+    if array.ndim == 1 and array.dtype.kind in "OUT":  # a column of messages, in which a missing one is empty
+        return [row if type(row) is str or not is_missing(row) else {} for row in array.tolist()]
+    return Table(two_dimensional(array))
+
+
+def two_dimensional(array: Any) -> Any:
     if array.dtype.kind == "c":
         raise BadMessage("Complex data not supported")
-    if array.ndim == 1 and array.dtype.kind in "OUT":
-        return as_batch(array.tolist())
     if array.ndim != 2:
         raise BadMessage(
             f"X must have 2 dimensions, not {array.ndim}. Reshape your data with X.reshape(1, -1) if it is one "
@@ -82,7 +102,7 @@ def from_array(array: Any, names: list[Any] | None) -> list[Any] | Table:
         )
     if array.shape[1] == 0:
         raise BadMessage(f"X has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
-    return Table(array, names)
+    return array
 
 
 def size_of(batch: list[Any] | Table) -> int:
@@ -92,7 +112,9 @@ def size_of(batch: list[Any] | Table) -> int:
 def as_labels(y: Any, rows: int) -> list[Any] | np.ndarray:
     if y is None:
         raise BadMessage("this estimator requires y to be passed, but the target y is None")
-    if isinstance(y, list | tuple | Iterator):
+    if type(y) is list or (
+        not hasattr(y, "__array__") and isinstance(y, Iterable) and not isinstance(y, str)
+    ):
         labels: Any = list(y)
         if labels and isinstance(labels[0], list | np.ndarray):
             return as_labels(np.array(labels, object), rows)

@@ -21,6 +21,8 @@ class NumericModel(Model):
         self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
     ) -> tuple[Matrix, Columns] | None:
         """None for a table that must be read as records."""
+        if kernel.fields and any(kernel.fields.get(name) == "category" for name in names):
+            return None
         values = table.values
         if values.dtype.kind not in "biuf":
             values = numbers_in(values)
@@ -32,7 +34,7 @@ class NumericModel(Model):
 
     def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
         if (prepared := self._as_matrix(kernel, table, names, True)) is None:
-            super()._learn_table(kernel, table, names, lessons)
+            self._learn_records(kernel, table, names, lessons)
         else:
             self._matrices.learn_matrix(kernel, *prepared, lessons)
 

@@ -12,9 +12,11 @@ from streamnb.engine.kernel import Kernel
 from streamnb.errors import BadSetting
 from streamnb.models.explanation import Explanation
 from streamnb.models.parameters import Parameters, defaults_of, to_json
+from streamnb.tokenizer import Tokenizer
 
 Message = str | Mapping[Any, Any]
 Label = Any
+PLAIN = {"tokenizer": Tokenizer(), "binarize": 0}  # what None stands for
 
 
 class OnlineModel(Parameters):
@@ -104,7 +106,8 @@ class OnlineModel(Parameters):
         if getattr(other, "algorithm", None) != self.algorithm:
             raise BadSetting(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         for name in self._settings_that_shape_counts:
-            if to_json(getattr(self, name)) != to_json(getattr(other, name)):
+            ours, theirs = (getattr(model, name) or PLAIN[name] for model in (self, other))
+            if ours != theirs:
                 raise BadSetting(
                     f"cannot merge models that differ in {name}: their counts mean different things"
                 )
@@ -172,6 +175,8 @@ class OnlineModel(Parameters):
             if role not in self.roles or self._kernel.fields.get(path, role) != role:
                 raise BadSetting(f"this {type(self).__name__} cannot take the field {path!r} as {role}")
             self._kernel.add_field(path, role)
+            self._kernel.changed()
+            self._kernel.row_columns = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Replaces the file atomically. `streamnb.load` reads it."""

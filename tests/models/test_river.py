@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from river import checks, datasets, evaluate, feature_extraction, metrics, naive_bayes
 
@@ -116,3 +117,11 @@ def test_progressive_validation_on_numbers(model_class):
         evaluate.progressive_val_score(datasets.Phishing(), to_river(model_class()), metrics.ROCAUC()).get()
         > 0.9
     )
+
+
+def test_mini_batches():
+    texts, labels = pd.Series(["win cash", "hi mum"], index=[7, 9]), pd.Series(["spam", "ham"], index=[7, 9])
+    pipeline = feature_extraction.BagOfWords() | to_river(streamnb.MultinomialNB())
+    pipeline.learn_many(texts, labels)
+    assert pipeline.predict_many(texts).to_dict() == labels.to_dict()
+    assert pipeline.predict_proba_many(texts).loc[7, "spam"] == pytest.approx(0.8)
