@@ -61,6 +61,7 @@ class Batch:
     outputs = cython.declare(object, visibility="readonly")
     lessons = cython.declare(object, visibility="readonly")
     dead_letters = cython.declare(list, visibility="readonly")
+    unforgotten = cython.declare(list, visibility="readonly")
     predictions = cython.declare(list, visibility="readonly")
     abstentions = cython.declare(list, visibility="readonly")
     labels = cython.declare(list, visibility="readonly")
@@ -74,6 +75,7 @@ class Batch:
 
     def __init__(self) -> None:
         self.outputs, self.lessons = defaultdict(list), defaultdict(list)  # by origin
+        self.unforgotten = []  # the origin and offset of each forget that found no lesson to take back
         self.dead_letters, self.predictions, self.abstentions, self.labels, self.outcomes = [], [], [], [], []
 
     def score(self, label: Any, prediction: Any, probabilities: dict) -> None:

@@ -125,6 +125,9 @@ class Lane(Finder):
         if found is None and not self.is_window_whole:
             self._rebuild_window(origin, label)
             found = super().by_id(id, origin, label)
+            if found is None and self.labels is None and not self.stage.model.fields:
+                # Only the first labelled message, which nothing could yet tell from a label.
+                self.window, self.is_window_whole = None, False
         lead = self._lead
         while found and lead and lead[0][1] is found.origin and lead[0][2] <= found.offset:
             lead.popleft()

@@ -8,6 +8,7 @@
 import base64
 import copy
 import logging
+import math
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +25,7 @@ from streamnb.records import Selector
 
 LEARNED, DUPLICATE, CORRECTED = "learned", "duplicate", "corrected"
 FORGOTTEN, SUPERSEDED, REPLAYED = "forgotten", "superseded", "replayed"
+NOT_REMEMBERED = "not_remembered"  # a forget for a message that the ledger does not have
 METADATA_KEY = "stage"
 # Too long to be a field's name: stored lessons have no label or id among their fields.
 _NO_FIELD = "_" * 1000
@@ -48,7 +50,7 @@ class Learner:
             self.outcome = self._reconsider(row, x, label, rank)
         else:
             if label is None:
-                self.outcome = FORGOTTEN
+                self.outcome = NOT_REMEMBERED
             else:
                 probabilities = self.model.classify_one(x, label)
                 progress.clock += 1
@@ -130,11 +132,23 @@ class Learner:
     @classmethod
     def from_model(cls, model: Any) -> "Learner":
         """Takes over a model, with whatever `save` left in it."""
-        return cls(model, take_saved(model))
+        learner = cls(model, saved := take_saved(model))
+        learner.ledger.rename(renames_made(saved.class_counts if saved else {}, model))
+        return learner
 
 
 def class_counts(model: Any) -> dict[str, float]:
     return dict(zip(model.labels, map(float, model.class_count_), strict=True)) if model.labels else {}
+
+
+def renames_made(saved: dict[str, float], model: Any) -> dict[str, str]:
+    """Renames made in a file since `save`: a class has gone, and one other has gained its count."""
+    counts, renames = class_counts(model), {}
+    for label in sorted(saved.keys() - counts.keys()):
+        heirs = [heir for heir in counts if math.isclose(counts[heir], saved.get(heir, 0) + saved[label])]
+        if len(heirs) == 1:
+            renames[label] = heirs[0]
+    return renames
 
 
 def take_saved(model: Any) -> Snapshot | None:

@@ -101,6 +101,8 @@ class Pipe:
         statistics.measure(self.stage.model)
         for letter in batch.dead_letters:
             self._set_aside(letter)
+        for _, line in batch.unforgotten:
+            log.warning("Line %d forgets nothing: the ledger has no label for that message.", line)
         if batch.outputs:
             self.output.write(b"\n".join([*(output.value or b"" for output in batch.outputs[STDIN]), b""]))
             self.output.flush()

@@ -1,7 +1,6 @@
 """Taking a group's model out of Kafka, and putting another in its place."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from streamnb.consumers.client import edge_of
 from streamnb.consumers.formats import BadState
 from streamnb.consumers.group import Group
-from streamnb.consumers.learner import Learner, class_counts, take_saved
+from streamnb.consumers.learner import Learner, class_counts, renames_made, take_saved
 from streamnb.errors import BadSetting
 
 log = logging.getLogger(__name__)
@@ -66,7 +65,7 @@ def replace(group: Group, model: Any, renames: Mapping[str, str], replay: bool =
         raise BadSetting(f"the model has no class {old!r}")
     learner = Learner(model, saved)
     progress = learner.progress
-    _rename(learner, {**_renames_made(exported, model, renames), **renames})
+    _rename(learner, _all_renames(exported, model, renames))
     if replay and progress.lessons_topic_id == group.topic_id:
         if progress.position < edge_of(group.client, group.lessons, "earliest"):
             raise BadSetting(
@@ -85,17 +84,12 @@ def replace(group: Group, model: Any, renames: Mapping[str, str], replay: bool =
     return learner
 
 
-def _renames_made(exported: dict[str, float], model: Any, given: Mapping[str, str]) -> dict[str, str]:
-    """Renames made in the file since its export: a class has gone, and another has gained its count."""
-    counts = class_counts(model)
-    gains = {label: count - exported.get(label, 0) for label, count in counts.items()}
-    gone = [label for label in exported if label not in counts and label not in given]
-    renames = {}
-    for label in gone:
-        heirs = [heir for heir, gain in gains.items() if math.isclose(gain, exported[label], rel_tol=1e-6)]
-        if len(heirs) == 1:
-            renames[label] = heirs[0]
-        elif any(gain > 1e-6 * counts[heir] for heir, gain in gains.items()):
+def _all_renames(exported: dict[str, float], model: Any, given: Mapping[str, str]) -> dict[str, str]:
+    """Those given, and those made in the file. A class that has gone while others grew must be explained."""
+    counts, renames = class_counts(model), {**renames_made(exported, model), **given}
+    has_grown = [label for label in counts if counts[label] > exported.get(label, 0) * (1 + 1e-9)]
+    if set(has_grown) - set(renames.values()):
+        for label in sorted(exported.keys() - counts.keys() - renames.keys()):
             raise BadSetting(
                 f"the class {label!r} has gone since the export: say where with --rename OLD=NEW"
             )

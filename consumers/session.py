@@ -179,6 +179,8 @@ class Session:
             statistics.latency = now - min(records[0].timestamp for records in batch.outputs.values()) / 1000
         if replayed := statistics.lessons[REPLAYED] - replayed:
             log.warning("%d labels were learned before, and not again: were the offsets reset?", replayed)
+        for origin, offset in batch.unforgotten[:3]:
+            log.warning("%s, offset %d, forgets a message that has no label here.", origin.partition, offset)
         if letters := batch.dead_letters:
             place = f"{letters[0].origin.partition}, offset {letters[0].record.offset}"
             log.warning("Dead letters: %d. The first is from %s: %s.", len(letters), place, letters[0].error)

@@ -16,7 +16,7 @@ from streamnb.consumers import batch as causes
 from streamnb.consumers.answers import Answerer
 from streamnb.consumers.batch import Batch, DeadLetter, Refused, check_size
 from streamnb.consumers.feedback import Resolver, id_text, is_output, prediction_made, says_forget
-from streamnb.consumers.learner import LEARNED, Learner
+from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, Learner
 from streamnb.consumers.record import Line, Origin, Record, Source
 from streamnb.consumers.stage_options import Limits, StageOptions
 from streamnb.consumers.teacher import Teacher
@@ -100,28 +100,15 @@ class Stage:
             return self._feedback(origin, record, fields, label, finder)
         else:
             x, new = self.selector.select_for_learning(fields)
-            if not x and self._is_empty_message(fields):
-                self._message(origin, record, fields, x, None, None, finder)
-                raise BadMessage(
-                    "it was answered, but its label cannot be learned: it has none of the fields"
-                )
-            if not x or (new and len(new) == len(x) and self._is_note(fields, x, finder)):
+            if self._resolver.main_field not in x and self._resolver.is_label(
+                fields, x, origin, record, finder
+            ):
                 return self._feedback(origin, record, fields, label, finder)
+            if not x:
+                self._message(origin, record, fields, x, None, None, finder)
+                raise BadMessage("it was answered, but its label cannot be learned: it has no field in use")
         self._message(origin, record, fields, x, new, label, finder)
         return True
-
-    def _is_empty_message(self, fields: dict) -> bool:
-        """Whether a labelled record with nothing to learn from is a message, and no label for another."""
-        if id_text(self.selector.id_of(fields)) is None:
-            return True
-        return any(path.partition(".")[0] in fields for path in self.model.fields)
-
-    def _is_note(self, fields: dict, x: dict, finder: Finder) -> bool:
-        """Whether a labelled record, whose fields are all new, only comments on a message of that id."""
-        found = finder.window.get(id_text(self.selector.id_of(fields))) if finder.window else None
-        if found is None:
-            return False
-        return x.keys().isdisjoint(self.selector.select_for_learning(self.decode(found.value))[0])
 
     @cython.cfunc
     def _message(
@@ -180,7 +167,9 @@ class Stage:
             raise BadMessage("the label's message has none of the model's fields")
         lesson = self._teacher.lesson(origin, record, x, new, label, subject.id, subject.found)
         self._teacher.teach(origin, lesson, x, new, self._batch)
-        if self.learner.outcome == LEARNED:
+        if self.learner.outcome == NOT_REMEMBERED:
+            self._batch.unforgotten.append((origin, record.offset))
+        elif self.learner.outcome == LEARNED:
             made = prediction_made(fields, subject.found)
             if made.prediction is not None:
                 self._batch.score(label, made.prediction, made.probabilities)

@@ -27,7 +27,7 @@ class Teacher:
 
     def __init__(self, learner: Any, selector: Any, classes: tuple, limits: Any) -> None:
         self._learner, self._progress, self._selector = learner, learner.progress, selector
-        self._classes = frozenset(classes)
+        self._classes = frozenset([self._progress.renames.get(name, name) for name in classes])
         self._limit, self._surely_fits = limits.lessons, limits.surely_fits(limits.lessons)
 
     def label_of(self, fields: dict) -> str | None:

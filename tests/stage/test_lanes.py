@@ -39,7 +39,9 @@ def test_a_restarted_worker_finds_recent_messages_of_every_input():
 def test_labels_by_id_may_come_on_the_input_itself():
     group = Calm()
     group.feed([without("label", record) for record in RECORDS[:20]])
-    group.feed([without("label", RECORDS[20]), *(without("text", record) for record in RECORDS[:21])])
+    group.feed(
+        [without("label", RECORDS[20]), *(without("text", record) | {"by": "ann"} for record in RECORDS[:21])]
+    )
     assert counts(group.export()) == counts(offline(RECORDS[:21]))
     assert len(group.cluster.records("out")) == 21
 

@@ -78,6 +78,17 @@ def test_feedback_by_id_and_in_full_across_a_restart(tmp_path):
     assert b"zanzibar" not in path.read_bytes()
 
 
+def test_the_ledger_follows_a_rename_and_a_forget_that_finds_nothing_says_so(tmp_path):
+    message, path = {"id": "m", "text": "hello"}, tmp_path / "m.snb"
+    run([message | {"label": "spam"}], "--model", path)
+    model = load(path)
+    model.rename_class("spam", "junk")
+    model.save(path)
+    _, log = run([message | {"label": "junk"}, message | {"id": "n", "forget": True}], "--model", path)
+    assert counts(load(path))[0] == {"junk": 1}
+    assert "Line 2 forgets nothing" in log
+
+
 def test_a_live_pipe_answers_each_line_saves_as_it_goes_and_saves_on_sigterm(tmp_path):
     path, pipes = tmp_path / "m.snb", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     for save_every, labels in ("0.1s", 1), ("1h", 2):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from streamnb import MultinomialNB
 from streamnb.consumers.answers import OutputOptions
 from streamnb.consumers.batch import DeadLetter
+from streamnb.consumers.learner import Learner
 from streamnb.consumers.record import Record
 from streamnb.consumers.stage_options import Limits
 from streamnb.consumers.window import Message, Window
@@ -204,6 +205,35 @@ def test_a_labels_notes_never_become_fields():
     rig.feed([{"id": "typo", "label": "ham", "by": "ann"}], LABELS)
     assert rig.causes() == ["message_not_found"]
     assert rig.model.fields == {"text": "text"}
+
+
+@pytest.mark.parametrize("origin", [INPUT, LABELS], ids=["input", "labels"])
+@pytest.mark.parametrize("notes", [{"user": "bob"}, {"user": "ann"}, {"by": "ann"}, {"text": None}])
+def test_a_label_with_some_of_the_fields_is_still_about_its_message(origin, notes):
+    rig, message = Rig(), {"id": "a", "text": "win cash", "user": "bob"}
+    rig.feed([message | {"label": "ham"}])
+    assert rig.feed([{"id": "a", "label": "spam"} | notes], origin) == []
+    assert rig.batch.outcomes == ["corrected"]
+    if origin is LABELS or "by" in notes:
+        rig.feed([{"id": "typo", "label": "spam"} | notes], origin)
+        assert rig.causes() == ["message_not_found"]
+    assert list(rig.model.fields) == ["text", "user"]
+
+
+@pytest.mark.parametrize("earlier", [[], S], ids=["first label", "later"])
+def test_a_label_in_full_teaches_its_own_text_though_another_message_has_its_id(earlier):
+    rig, label = Rig(), {"id": 1, "text": "cheap pills", "label": "spam"}
+    rig.feed([*earlier, {"id": 1, "text": "see you"}])
+    rig.feed([label], LABELS)
+    assert counts(rig.model) == counts(offline([*earlier, label]))
+
+
+def test_classes_follow_a_rename():
+    learner = Learner(MultinomialNB())
+    learner.progress.renames = {"spam": "junk"}
+    rig = Rig(learner=learner, classes=("ham", "spam"))
+    rig.feed([*S, {"text": "pills", "label": "junk"}])
+    assert counts(rig.model)[0] == {"ham": 1, "junk": 2}
 
 
 def test_an_output_sent_back_with_its_message_is_learned_in_full():
