@@ -6,6 +6,7 @@ import gzip
 import io
 import itertools
 import logging
+import re
 import shutil
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from streamnb.readers.request import BadFile
 
 BLOCK_BYTES = 1 << 19
 UNDECODABLE = "\udcff"  # stands for bytes that the encoding lacks; no valid text holds it
+_BETWEEN_CELLS = re.compile(rb"[;,\t]|(?<=[0-9])\xa0")  # or between a French number's thousands
 
 codecs.register_error("streamnb-mark", lambda error: (UNDECODABLE, error.end))
 log = logging.getLogger("streamnb.readers")
@@ -97,7 +99,9 @@ class Source:
             return "UTF-8"
         import chardet
 
-        evidence = block if b"\0" in block or not lines else b"\n".join(lines)
+        # A table's figures, and values that come again and again, would drown out its few words.
+        cells = dict.fromkeys(cell for line in lines for cell in _BETWEEN_CELLS.split(line) if not cell.isascii())
+        evidence = block if b"\0" in block else b" ".join(cells) or b"\n".join(lines) or block
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]
         if encoding is None and lines:

@@ -1,4 +1,5 @@
 import gzip
+import random
 
 import pytest
 
@@ -18,6 +19,17 @@ from streamnb.readers.request import BadFile
 def test_an_old_encoding_is_found_however_late_it_shows(records, text, encoding):
     content = "text,label\n" + f"{'plain ' * 100},a\n" * 1000 + f"{text},b\n"
     assert records(content.encode(encoding))[-1]["text"] == text
+
+
+def test_a_french_table_of_figures_is_not_taken_for_another_alphabet(records):
+    choose = random.Random(3)
+    notes = choose.choices(["", "çà va", "défaut détecté", "très bien"], k=1500)
+    lines = [
+        f"1\xa0{choose.randrange(150, 270)},{choose.randrange(999)};{choose.choice(['été', 'hiver', 12])};{note};a"
+        for note in notes
+    ]
+    found = records("\n".join(["Température;capteur;note;label", *lines]).encode("cp1252"))
+    assert [record["note"] for record in found] == notes
 
 
 def test_a_named_encoding_is_used(records):
