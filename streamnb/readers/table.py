@@ -1,6 +1,7 @@
 """A table's rows of cells, as the records that JSON would give."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +22,7 @@ from streamnb.records.values import BOOLEANS, NUMBER
 UNNAMED, UNSEEN, TEXT, BOOLEAN, POINT, COMMA, NUMBERED_CLASS = range(7)
 # How databases, pandas and spreadsheets write a gap in a column of text. "NA" and "None" may be meant.
 _NULLS = frozenset(("NULL", "\\N", "NaN", "<NA>", "#N/A"))
+_COMMA_ZERO = re.compile(r",00?\Z")
 _MARKS = {"point": ".", "comma": ","}
 _TOTALS = frozenset(
     spell(word) + colon
@@ -147,7 +149,7 @@ class Table:
         if cell == "" or is_absent(cell):
             return None
         if kind == NUMBERED_CLASS:
-            return str(cell)
+            return _COMMA_ZERO.sub("", str(cell))
         if kind == UNSEEN:
             name = self._names[i]
             kind = self._kinds[i] = self._kinds_of({name: [cell]})[name]

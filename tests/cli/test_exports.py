@@ -150,3 +150,8 @@ def test_a_column_that_turns_to_text_stops_the_run_until_it_is_declared(cli, eva
     assert not Path("m").exists()
     assert evaluate(name, "--fields", "text,part:category")["messages"] == 2000
     assert evaluate(name, "--fields", "text,part:number")["bad_rows"] == 500
+
+
+def test_a_whole_label_with_a_decimal_comma_is_the_same_class(evaluate, write):
+    table = write("a.csv", [{"text": "hi", "label": label} for label in ["0,0", "1,00"]])
+    assert evaluate(table, write("a.jsonl", [{"text": "hi", "label": 1}]))["classes"] == ["0", "1"]
