@@ -20,6 +20,7 @@ from streamnb.records import Selector
 from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
+from streamnb.records.values import CATEGORY
 
 _MOST_REPORTED = 20
 
@@ -121,6 +122,8 @@ class Messages:
         selector = self.selector
         known = dict(selector.model.fields)
         fields = known | {path: role for path, role in selector.named.items() if path not in known}
+        if selector.model.roles == (CATEGORY,):  # so the role does not say whether `2,50` was read as a number
+            fields = dict.fromkeys(fields)
         request = dataclasses.replace(self._request, fields=fields)
         rows: Any = read_rows(source, request)
         names: list = []

@@ -74,7 +74,8 @@ class Table:
             return POINT if role == NUMBER else TEXT
         if name == request.label and cells.holds_numbered_classes(column):
             return NUMBERED_CLASS
-        if name in (request.label, request.id) or (request.fields and not request.labelled):
+        is_unused = request.fields and not request.labelled and name not in request.fields
+        if name in (request.label, request.id) or is_unused:
             return TEXT
         if all(map(is_absent, column)):
             return UNSEEN

@@ -155,3 +155,11 @@ def test_a_column_that_turns_to_text_stops_the_run_until_it_is_declared(cli, eva
 def test_a_whole_label_with_a_decimal_comma_is_the_same_class(evaluate, write):
     table = write("a.csv", [{"text": "hi", "label": label} for label in ["0,0", "1,00"]])
     assert evaluate(table, write("a.jsonl", [{"text": "hi", "label": 1}]))["classes"] == ["0", "1"]
+
+
+@pytest.mark.parametrize("prices", [("2.50", "3.50"), ("2,5", "3,5"), ("$2.5", "$3.5")])
+def test_numbers_as_categories_are_predicted_as_they_were_learned(cli, predict, write, prices):
+    table = write("a.csv", [{"price": prices[n % 2], "label": "ab"[n % 2]} for n in range(20)])
+    cli("learn", table, "--model", "m", "--algorithm", "categorical")
+    for name in (table, write("a.jsonl", [{"price": 2.5}, {"price": 3.5}])):
+        assert [output["prediction"] for output in predict(name, "--model", "m")[:2]] == ["a", "b"]
