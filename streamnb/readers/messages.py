@@ -122,7 +122,9 @@ class Messages:
         selector = self.selector
         known = dict(selector.model.fields)
         fields = known | {path: role for path, role in selector.named.items() if path not in known}
-        if selector.model.roles == (CATEGORY,):  # so the role does not say whether `2,50` was read as a number
+        if selector.model.roles == (
+            CATEGORY,
+        ):  # so the role does not say whether `2,50` was read as a number
             fields = dict.fromkeys(fields)
         request = dataclasses.replace(self._request, fields=fields)
         rows: Any = read_rows(source, request)

@@ -100,7 +100,9 @@ class Source:
         import chardet
 
         # A table's figures, and values that come again and again, would drown out its few words.
-        cells = dict.fromkeys(cell for line in lines for cell in _BETWEEN_CELLS.split(line) if not cell.isascii())
+        cells = dict.fromkeys(
+            cell for line in lines for cell in _BETWEEN_CELLS.split(line) if not cell.isascii()
+        )
         evidence = block if b"\0" in block else b" ".join(cells) or b"\n".join(lines) or block
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]

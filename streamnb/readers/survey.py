@@ -34,7 +34,8 @@ _UNIX_SECONDS = (1.2e9, 2.2e9)  # 2008 to 2039; also counted in ms, µs and ns
 
 def _are_times(path: str, numbers: list) -> bool:
     low, high = min(numbers), max(numbers)
-    if is_named_as_time(path) and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
+    is_named = is_named_as_time(path) or path.lower() == "day"
+    if is_named and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
         return True
     first, last = _UNIX_SECONDS
     return len(set(numbers)) >= _ENOUGH and any(
