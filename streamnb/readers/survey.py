@@ -152,7 +152,7 @@ def check_still_numbers(selector: Selector, stored: set[str], refused: list[dict
         return
     for path, role in selector.model.fields.items():
         if role == NUMBER and path not in stored and not any(map(selector.named.get, lineage(path))):
-            texts = [value for record in refused if isinstance(value := value_at(record, path), str)]
+            texts: list = [value for record in refused if isinstance(value := value_at(record, path), str)]
             numbers, filled = count_numbers(texts)
             if filled - numbers >= enough:
                 raise BadFile(
