@@ -147,8 +147,12 @@ class Model(OnlineModel):
         self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: int
     ) -> None:
         known = batches.score_messages(kernel, table.records(names), results, output)
-        texts = table.values.dtype == object and any(isinstance(cell, str) for cell in table.values.flat)
-        if not known and texts and kernel.column_names is None and not kernel.fields and "text" in self.roles:
+        texts = (
+            not known
+            and table.values.dtype == object
+            and any(isinstance(cell, str) for cell in table.values.flat)
+        )
+        if texts and kernel.column_names is None and not kernel.fields and "text" in self.roles:
             raise BadMessage(
                 "this model knows none of the frame's columns: if it learned bare texts, pass one column"
             )

@@ -61,7 +61,9 @@ class CategoricalNB(CountModel):
     def _as_matrix(
         self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
     ) -> tuple[Matrix, Columns] | None:
-        """Codes become a matrix with a column for each category."""
+        """Codes become a matrix with a column for each category, unless they are too few to repay that."""
+        if not learning and table.values.shape[0] * len(names) <= 64:
+            return None
         codes, sizes = self._read_codes(kernel, table, names)
         if codes is None or not kernel.columns.is_worthwhile(codes, sizes):
             return None

@@ -159,7 +159,7 @@ def test_an_arrays_categories_do_not_depend_on_its_chunks():
 
 def test_predicting_a_large_code_builds_no_large_table():
     model = CategoricalNB().fit(np.array([[0] * 50, [1] * 50]), [0, 1])
-    assert model.predict_proba(np.full((1, 50), 65_535)).tolist() == [[0.5, 0.5]]
+    assert model.predict_proba(np.full((2, 50), 65_535)).tolist() == [[0.5, 0.5]] * 2
     assert len(model._kernel.columns.columns) == 1
 
 
