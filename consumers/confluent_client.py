@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import operator
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from typing import Any
@@ -57,6 +58,8 @@ REFUSALS = {
     KafkaError.POLICY_VIOLATION,
     KafkaError._UNSUPPORTED_FEATURE,
 }
+# Called directly, a failing `headers()` returns normally and leaves its error for some later call.
+_headers_of = operator.methodcaller("headers")
 
 
 @contextlib.contextmanager
@@ -99,7 +102,11 @@ def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> d
         if m.partition() != number or m.topic() != topic:
             topic, number = m.topic(), m.partition()
             add = fetched.setdefault(Partition(topic, number), []).append
-        add(Record(m.value(), m.key(), m.headers(), m.timestamp()[1], m.offset()))
+        try:
+            headers = _headers_of(m)
+        except (UnicodeError, SystemError):  # a name is not UTF-8, and the library gives all or none
+            headers = None
+        add(Record(m.value(), m.key(), headers, m.timestamp()[1], m.offset()))
     for partition, records in fetched.items():
         positions[partition] = max(positions.get(partition, 0), records[-1].offset + 1)
     return fetched

@@ -19,7 +19,7 @@ from streamnb.consumers.learner import Learner
 from streamnb.consumers.reading import read_until
 from streamnb.consumers.record import Record
 from streamnb.consumers.snapshots import Snapshots
-from streamnb.consumers.topics import existing, lessons_of
+from streamnb.consumers.topics import MissingTopic, lessons_of
 
 FETCH_BYTES = 8 * 1024 * 1024
 
@@ -33,7 +33,9 @@ class Group:
     def __init__(self, client: Client, name: str, host: Host) -> None:
         self.client, self.name, self.host = client, name, host
         self.lessons, self.snapshots = lessons_of(name), Snapshots(client, name, host)
-        self.topic_id = existing(client, [self.lessons.topic])[self.lessons.topic].id
+        if not (topics := client.topics([self.lessons.topic])):
+            raise MissingTopic(f"there is no group {name}: the topic {self.lessons.topic} does not exist")
+        self.topic_id = topics[self.lessons.topic].id
         self.restored_from: Manifest | None = None
         self._reader = client.reader(name, FETCH_BYTES)
 

@@ -60,6 +60,8 @@ class Host:
 
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, ask_to_stop)
+        if os.name == "posix" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
+            signal.signal(signal.SIGHUP, ask_to_stop)
         if force and os.name == "posix":
             arrivals, wakeup = os.pipe()
             os.set_blocking(wakeup, False)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from streamnb.consumers.client import Client, Member, Offset
+from streamnb.consumers.formats import Progress
 from streamnb.consumers.lane import Feed, Lane
 from streamnb.consumers.record import Origin, Partition, Record
 from streamnb.consumers.statistics import Statistics
@@ -19,7 +20,7 @@ def starting_offsets(
     client: Client,
     origins: list[Origin],
     committed: dict[Partition, Offset],
-    known_ids: dict[str, str],
+    progress: Progress,
     unread: dict[Partition, int],
     statistics: Statistics,
 ) -> dict[Partition, int]:
@@ -29,7 +30,7 @@ def starting_offsets(
     starts = {}
     for origin in origins:
         partition, first, end = origin.partition, earliest[origin.partition], ends[origin.partition]
-        offset, topic_id = committed.get(partition) or (None, known_ids.get(origin.topic, ""))
+        offset, topic_id = committed.get(partition) or (None, progress.topic_ids.get(origin.topic, ""))
         # An offset that a tool has reset carries no id.
         if len(topic_id) == len(origin.topic_id) and topic_id != origin.topic_id:
             log.error(
@@ -37,6 +38,11 @@ def starting_offsets(
             )
             statistics.recreated_topics += 1
             offset = first
+        elif offset is None and partition in unread and origin.name in progress.marks:
+            offset = progress.marks[origin.name]
+            log.warning(
+                "The group has no offset for %s: going on from its last label, at %d.", partition, offset
+            )
         elif offset is None:
             offset = unread.get(partition, first)
         elif offset < first:

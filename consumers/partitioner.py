@@ -27,6 +27,15 @@ def _murmur2(key: bytes) -> cython.uint:
     return state ^ state >> 15
 
 
+def restamp(records: list, now: int, before: int, after: int) -> None:
+    """A timestamp that the topic would refuse, by the time it arrives, gives way to the present."""
+    margin = 60_000
+    earliest, latest = max(0, now - before + min(margin, before // 2)), now + after - min(margin, after // 2)
+    for record in records:
+        if not earliest <= record.timestamp <= latest:
+            record.timestamp = 0
+
+
 def spread(records: list, partitions: list, home: cython.Py_ssize_t) -> None:
     """Adds each record to its partition's list. Those with no key stay together, and so in order."""
     count: cython.Py_ssize_t = len(partitions)

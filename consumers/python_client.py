@@ -16,6 +16,7 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 from streamnb.consumers.client import TIMEOUT, Edge, Interrupted, KafkaRefusal, Offset, Topic, Write
 from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.failures import FailureLog, Failures
+from streamnb.consumers.python_fetching import fetch
 from streamnb.consumers.record import Partition, Record
 
 TIMEOUT_MS = int(TIMEOUT * 1000)
@@ -83,10 +84,6 @@ def watched(job: Callable[[], Any], seconds: float = 2 * TIMEOUT) -> Any:
     return result.result(seconds)
 
 
-def _records(messages: list) -> list[Record]:
-    return [Record(m.value, m.key, m.headers, m.timestamp, m.offset) for m in messages]
-
-
 def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -> Any:
     # A null header value can be read, but not sent.
     headers = [(name, value or b"") for name, value in record.headers] if record.headers else None
@@ -106,7 +103,7 @@ class PythonReader:
 
     def poll(self, timeout: float) -> list[Record]:
         with translated(f"read {self._partition.topic}"):
-            return _records(self._consumer.poll(timeout * 1000).get(self._partition, []))
+            return fetch(self._consumer, 500, timeout).get(Partition(*self._partition), [])
 
     def position(self) -> int:
         with translated(f"read {self._partition.topic}"):
@@ -132,7 +129,7 @@ class PythonMember(ConsumerRebalanceListener):
     def poll(self, limit: int, timeout: float) -> dict[Partition, list[Record]]:
         with translated("read the input"):
             try:
-                fetched = self._consumer.poll(timeout * 1000, limit)
+                fetched = fetch(self._consumer, limit, timeout)
                 # A join that ends between two polls is started again, so these follow each other at once.
                 deadline = time.monotonic() + JOIN_SECONDS
                 while self.assignment is None and time.monotonic() < deadline:
@@ -141,7 +138,7 @@ class PythonMember(ConsumerRebalanceListener):
                 if self._membership is not None:
                     raise
                 return {}  # `start` is about to say where to read from
-        return {Partition(*partition): _records(messages) for partition, messages in fetched.items()}
+        return fetched
 
     def committed(self, partitions: list[Partition]) -> dict[Partition, Offset]:
         with translated("read the group's offsets"):

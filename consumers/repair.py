@@ -10,6 +10,7 @@ from streamnb.consumers.formats import BadState
 from streamnb.consumers.group import Group
 from streamnb.consumers.learner import Learner, class_counts, renames_made, take_saved
 from streamnb.errors import BadSetting
+from streamnb.records.paths import listing
 
 log = logging.getLogger(__name__)
 
@@ -57,12 +58,20 @@ def export(group: Group, skip: Sequence[tuple[int, int]] = (), before_replace: b
     return learner
 
 
-def replace(group: Group, model: Any, renames: Mapping[str, str], replay: bool = True) -> Learner:
+def replace(
+    group: Group, model: Any, renames: Mapping[str, str], replay: bool = True, other_fields: bool = False
+) -> Learner:
     """Starts a new epoch from `model`. If it was exported from this group, the lessons since are added."""
     standing, saved = _present(group), take_saved(model)
     present, exported = standing.progress, saved.class_counts if saved else {}
     for old in renames.keys() - {*model.labels, *exported, *standing.model.labels}:
         raise BadSetting(f"the model has no class {old!r}")
+    used, offered = standing.model.fields, model.fields
+    if used and offered and used.keys().isdisjoint(offered) and not other_fields:
+        raise BadSetting(
+            f"this model uses {listing(offered)}, but the group's messages have had {listing(used)}; "
+            "if they have changed, add --other-fields"
+        )
     learner = Learner(model, saved)
     progress = learner.progress
     _rename(learner, _all_renames(exported, model, renames))
@@ -91,7 +100,7 @@ def _all_renames(exported: dict[str, float], model: Any, given: Mapping[str, str
     if set(has_grown) - set(renames.values()):
         for label in sorted(exported.keys() - counts.keys() - renames.keys()):
             raise BadSetting(
-                f"the class {label!r} has gone since the export: say where with --rename OLD=NEW"
+                f"the class {label!r} has gone since the export: say where with --rename OLD=NEW, or OLD=OLD if nowhere"
             )
     return renames
 
@@ -102,6 +111,8 @@ def _rename(learner: Learner, renames: dict[str, str]) -> None:
     for old, new in renames.items():
         if new in renames and renames[new] != new:
             raise BadSetting(f"{new!r} is both an old name and a new one: rename in two steps")
+        if old == new:
+            continue
         if old in model.labels:
             model.rename_class(old, new)
         log.info("From now on, the label %r means %r.", old, new)

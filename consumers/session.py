@@ -22,7 +22,7 @@ from streamnb.consumers.keeper import Keeper
 from streamnb.consumers.lane import Feed, Lane
 from streamnb.consumers.learner import REPLAYED, Learner
 from streamnb.consumers.lookups import Lookups
-from streamnb.consumers.partitioner import spread
+from streamnb.consumers.partitioner import restamp, spread
 from streamnb.consumers.reading import Archive
 from streamnb.consumers.recall import observe
 from streamnb.consumers.record import Partition
@@ -91,9 +91,9 @@ class Session:
         self.stage.notice_fields()
         origins, committed, starts = [self.layout.origins[partition] for partition in assignment], {}, {}
         if assignment:
-            committed, known_ids = self.member.committed(assignment), self.learner.progress.topic_ids
+            committed, progress = self.member.committed(assignment), self.learner.progress
             unread = self.backlog if self.job.from_latest else {}
-            starts = starting_offsets(self.client, origins, committed, known_ids, unread, self.statistics)
+            starts = starting_offsets(self.client, origins, committed, progress, unread, self.statistics)
         self.member.start(starts)
         feeds = [Feed(origin, starts[origin.partition]) for origin in origins]
         self.assignment, self.inbox = assignment, Inbox(self.member, self._lanes(feeds), committed)
@@ -164,6 +164,7 @@ class Session:
         output, limits = self.plan.output, self.layout.limits
         partitions: list[list] = [[] for _ in range(self.layout.topics[output].partitions)]
         for origin, records in batch.outputs.items():
+            restamp(records, int(self.host.now() * 1000), limits.before, limits.after)
             spread(records, partitions, origin.number)
         writes = [Write(output, number, records) for number, records in enumerate(partitions) if records]
         letters = [letter.fitted(limits.dead_letters) for letter in batch.dead_letters]
@@ -175,12 +176,16 @@ class Session:
         replayed = statistics.lessons[REPLAYED]
         statistics.add(batch)
         statistics.batch_seconds = now - began
-        if batch.outputs:
-            statistics.latency = now - min(records[0].timestamp for records in batch.outputs.values()) / 1000
+        if stamps := [records[0].timestamp for records in batch.outputs.values() if records[0].timestamp]:
+            statistics.latency = now - min(stamps) / 1000
         if replayed := statistics.lessons[REPLAYED] - replayed:
-            log.warning("%d labels were learned before, and not again: were the offsets reset?", replayed)
+            log.warning(
+                "%d labels were passed before, and are not learned: were the offsets reset?", replayed
+            )
         for origin, offset in batch.unforgotten[:3]:
-            log.warning("%s, offset %d, forgets a message that has no label here.", origin.partition, offset)
+            log.warning(
+                "%s, offset %d, forgets nothing: the ledger has no earlier label.", origin.partition, offset
+            )
         if letters := batch.dead_letters:
             place = f"{letters[0].origin.partition}, offset {letters[0].record.offset}"
             log.warning("Dead letters: %d. The first is from %s: %s.", len(letters), place, letters[0].error)

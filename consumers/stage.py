@@ -16,7 +16,7 @@ from streamnb.consumers import batch as causes
 from streamnb.consumers.answers import Answerer
 from streamnb.consumers.batch import Batch, DeadLetter, Refused, check_size
 from streamnb.consumers.feedback import Resolver, id_text, is_output, prediction_made, says_forget
-from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, Learner
+from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED, Learner
 from streamnb.consumers.record import Line, Origin, Record, Source
 from streamnb.consumers.stage_options import Limits, StageOptions
 from streamnb.consumers.teacher import Teacher
@@ -167,7 +167,7 @@ class Stage:
             raise BadMessage("the label's message has none of the model's fields")
         lesson = self._teacher.lesson(origin, record, x, new, label, subject.id, subject.found)
         self._teacher.teach(origin, lesson, x, new, self._batch)
-        if self.learner.outcome == NOT_REMEMBERED:
+        if label is None and self.learner.outcome in (NOT_REMEMBERED, SUPERSEDED):
             self._batch.unforgotten.append((origin, record.offset))
         elif self.learner.outcome == LEARNED:
             made = prediction_made(fields, subject.found)

@@ -37,6 +37,9 @@ class Limits:
     lessons: int = sys.maxsize
     dead_letters: int = sys.maxsize
     needs_key: bool = False
+    # How far, in milliseconds, the output topic lets a timestamp lie before and after its own clock.
+    before: int = sys.maxsize
+    after: int = sys.maxsize
 
     @staticmethod
     def surely_fits(limit: int) -> int:

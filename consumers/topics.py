@@ -1,6 +1,7 @@
 """A group's topics: which there are, and the settings that the guarantee needs of them."""
 
 import logging
+import sys
 from dataclasses import dataclass
 
 from streamnb.consumers.client import Client, Interrupted, KafkaRefusal, Topic
@@ -103,7 +104,13 @@ def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> Layout:
         for name in plan.sources
         for number in range(topics[name].partitions)
     }
-    return Layout(topics, origins, Limits(output, min(lessons, MAX_RECORD_BYTES), dead_letters, needs_key))
+    either = configs[plan.output].get("message.timestamp.difference.max.ms", sys.maxsize)
+    before, after = (
+        int(configs[plan.output].get(f"message.timestamp.{side}.max.ms", either))
+        for side in ("before", "after")
+    )
+    limits = Limits(output, min(lessons, MAX_RECORD_BYTES), dead_letters, needs_key, before, after)
+    return Layout(topics, origins, limits)
 
 
 def record_limit(topic: str, config: dict[str, str]) -> int:

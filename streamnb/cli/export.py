@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from streamnb.cli.file_options import check_writable
 from streamnb.cli.operations import Operations, operations_options
 from streamnb.cli.options import model_option, option
 from streamnb.consumers.group import Group
@@ -58,6 +59,7 @@ def command(
     Example:
       streamnb export --brokers localhost:9092 --group spam --model spam.snb
     """
+    check_writable(model_path)
     with contextlib.closing(operations.connect()) as client:
         learner = export(Group(client, group, Host()), skip, before_replace)
     learner.save(model_path)

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from streamnb.cli.operations import Operations, operations_options
-from streamnb.cli.options import model_option, open_model, option
+from streamnb.cli.options import label_option, model_option, open_model, option
 from streamnb.consumers.group import Group
 from streamnb.consumers.host import Host
 from streamnb.consumers.repair import replace
-from streamnb.records import label_text
+from streamnb.records import Selector, label_text
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,17 @@ def _renames(context: click.Context, parameter: click.Parameter, pairs: tuple[st
     help="Rename a class, or merge it into another. Labels that still say OLD then count as NEW.",
 )
 @option("--replay/--no-replay", default=True, help="Add to an exported model the lessons since its export.")
+@option("--other-fields", is_flag=True, help="Accept a model that shares no field with the group's.")
+@label_option
 @operations_options(needs_kafka=True)
 def command(
-    operations: Operations, group: str, model_path: Path, renames: dict[str, str], replay: bool
+    operations: Operations,
+    group: str,
+    model_path: Path,
+    renames: dict[str, str],
+    replay: bool,
+    other_fields: bool,
+    label: str,
 ) -> None:
     """Give a group another model. Its workers go on from the same offsets, and none need be stopped.
 
@@ -50,8 +58,9 @@ def command(
       streamnb replace --group spam --model fixed.snb
     """
     model = open_model(model_path)
+    Selector(model, label)  # refuses now what every worker would refuse later
     with contextlib.closing(operations.connect()) as client:
-        learner = replace(Group(client, group, Host()), model, renames, replay)
+        learner = replace(Group(client, group, Host()), model, renames, replay, other_fields)
     log.info(
         "Group %s is in epoch %d, with %s labels.", group, learner.progress.epoch, f"{model.labels_learned:,}"
     )

@@ -14,6 +14,7 @@ import click
 from click.core import ParameterSource
 
 from streamnb.cli.answers import output_options
+from streamnb.cli.file_options import check_writable
 from streamnb.cli.operations import Operations, operations_options
 from streamnb.cli.options import (
     Names,
@@ -25,6 +26,7 @@ from streamnb.cli.options import (
     settings_options,
 )
 from streamnb.consumers.answers import OutputOptions
+from streamnb.consumers.batch import UNREADABLE
 from streamnb.consumers.host import Host
 from streamnb.consumers.job import BATCH_RECORDS, Job
 from streamnb.consumers.learner import Learner
@@ -155,8 +157,10 @@ def _run_on_stdin(
 ) -> None:
     model = open_model(path, **settings)
     _check_fields(model, options, str(path))
-    if path and not os.access(path.resolve().parent, os.W_OK):
-        raise BadSetting(f"the model could not be saved: {path.parent} is not a folder that can be written")
+    if path:
+        check_writable(path)
+    if sys.stdin is None:
+        raise click.UsageError("stdin is closed: give JSON lines there, or --brokers")
     if sys.stdin.isatty():
         log.info('Reading JSON lines, such as {"text": "win cash", "label": "spam"}. End with Ctrl-D.')
     with dead_letters.open("ab") if dead_letters else contextlib.nullcontext() as letters:
@@ -165,6 +169,11 @@ def _run_on_stdin(
         )
         # Unbuffered, as a thread that waits inside a buffered read would hold up the interpreter's exit.
         pipe.run(functools.partial(os.read, sys.stdin.fileno()), host.stop)
+    statistics = host.monitor.statistics
+    if statistics.dead_letters[UNREADABLE] == statistics.records > 1:
+        raise BadSetting(
+            "no line could be read: `run` takes JSON lines; `learn` and `predict` take other files"
+        )
 
 
 def _job(

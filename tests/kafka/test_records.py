@@ -1,8 +1,10 @@
 """What becomes of each kind of record."""
 
+import contextlib
 import json
 
 import pytest
+from kafka import KafkaProducer
 from kafka.partitioner.default import murmur2
 
 from streamnb import MultinomialNB
@@ -63,6 +65,20 @@ def test_keys_headers_and_timestamps_are_carried_over(scene):
     for output in outputs:
         assert [(name, value or None) for name, value in output.headers()] == headers
         assert output.key() is None or output.partition() == (murmur2(output.key()) & 0x7FFFFFFF) % 7
+
+
+def test_a_header_name_or_a_timestamp_that_cannot_be_carried_over_stops_nothing(scene):
+    class NotUTF8(str):
+        def encode(self, *arguments):
+            return b"\xff\xfe"
+
+    scene.create("in")
+    scene.create("out", config={"message.timestamp.before.max.ms": "3600000"})
+    with contextlib.closing(KafkaProducer(bootstrap_servers=scene.brokers)) as producer:
+        producer.send(scene.name("in"), json.dumps(GOOD).encode(), headers=[(NotUTF8("ab"), b"1")]).get(60)
+    scene.send("in", [GOOD], timestamp=1_000_000)
+    scene.run()
+    assert [output["labels_learned"] for output in scene.outputs()] == [0, 1]
 
 
 def test_several_inputs_in_every_compression_and_from_transactions(scene):

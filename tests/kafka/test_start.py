@@ -57,7 +57,7 @@ def test_labels_are_not_learned_again_after_an_offset_reset_and_expired_input_is
     cut.result()
     log = scene.run()
     assert f"Offsets 0 to 29 of {scene.name('in')} partition 0 expired" in log
-    assert "70 labels were learned before" in log
+    assert "70 labels were passed before" in log
     assert counts(scene.export()) == counts(offline(records))
 
 

@@ -32,8 +32,7 @@ def test_a_large_model_is_snapshotted_and_restored_and_what_is_old_is_trimmed(sc
     worker = scene.start("--model", seed, "--history", "2s")
 
     def only_a_snapshot_is_left():
-        lessons, snapshots = scene.edges("lessons")[0], scene.edges("snapshots")[0]
-        return lessons[0] == lessons[1] and snapshots[0] > 0
+        return scene.edges("snapshots")[0][0] > 0 and not scene.read("lessons")
 
     scene.wait_until_done()
     wait_for(only_a_snapshot_is_left, "the trim")

@@ -128,7 +128,7 @@ def test_a_run_without_labels_leaves_the_model_file_alone(tmp_path):
         ("--input sms", 2, "--input needs --brokers"),
         ("--brokers 127.0.0.1:1 --group g", 2, "needs --group, --input and --output"),
         ("--brokers 127.0.0.1:1 --group g --input a,b --output b", 1, "b is both read and written"),
-        ("--model no/such/folder/m.snb", 1, "could not be saved"),
+        ("--model no/such/folder/m.snb", 1, "there is no folder"),
         ("--save-every 5", 2, "not a length of time"),
     ],
 )
@@ -136,6 +136,10 @@ def test_misuse_is_refused_before_anything_is_read(arguments, status, complaint)
     outputs, log = run([{"text": "hi"}], *arguments.split(), status=status)
     assert complaint in log
     assert not outputs
+
+
+def test_a_stream_with_no_readable_line_is_an_error():
+    assert "`run` takes JSON lines" in run([b"text,label", b"hi,ham"], status=1)[1]
 
 
 def test_the_demo_says_that_it_is_generated_and_shows_accuracy_rising():

@@ -126,6 +126,23 @@ def test_start_latest_passes_over_only_what_was_there_before_the_group(group):
     assert counts(group.export()) == counts(offline(B))
 
 
+def test_start_latest_skips_nothing_after_the_groups_offsets_have_expired(group):
+    group.feed(A)
+    group.cluster.committed.clear()
+    group.feed(B, from_latest=True)
+    assert counts(group.export()) == counts(offline(A + B))
+    assert len(group.cluster.records("out")) == len(A + B)
+
+
+def test_a_model_of_other_fields_goes_in_only_knowingly(group):
+    group.feed(A)
+    (model := offline(B)).add_field("body", "text")
+    with pytest.raises(BadSetting, match="--other-fields"):
+        group.replace(model)
+    group.replace(model, other_fields=True)
+    assert group.export().fields == {"body": "text"}
+
+
 def test_a_failed_batch_is_halved_down_to_one_record_and_grows_back():
     size, sizes = BatchSize(1000), []
     for step in [lambda: size.failed(600)] * 10 + [size.succeeded] * 20:
