@@ -150,7 +150,7 @@ class Lane(Finder):
         """From the input's tail. What this worker answered itself is kept, for the sake of its outputs."""
         own = {(message.origin, message.offset): message for message in self.window or ()}
         window = self._new_window()
-        tails = []
+        tails: list[Iterator[tuple[int, Message]]] = []
         for feed in self.inputs:
             end = label.offset if feed.origin is origin else feed.offset
             archive = self.archive.companion(len(tails))

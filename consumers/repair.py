@@ -64,7 +64,7 @@ def replace(
     """Starts a new epoch from `model`. If it was exported from this group, the lessons since are added."""
     standing, saved = _present(group), take_saved(model)
     present, exported = standing.progress, saved.class_counts if saved else {}
-    for old in renames.keys() - {*model.labels, *exported, *standing.model.labels}:
+    for old in renames.keys() - {*model.labels, *exported, *standing.model.labels, *present.renames}:
         raise BadSetting(f"the model has no class {old!r}")
     used, offered = standing.model.fields, model.fields
     if used and offered and used.keys().isdisjoint(offered) and not other_fields:
