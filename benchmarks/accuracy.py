@@ -1,25 +1,16 @@
 """MessageClassifier's mistakes and calibration, predicting each message before learning it."""
 
 import itertools
-import re
 import statistics
 
 from river.naive_bayes import GaussianNB
 
-from benchmarks.peers import RiverText, VowpalWabbit
+from benchmarks.peers import RiverText, WabbitOnWords
 from benchmarks.timing import print_table
 from tests.data import stream
 from tests.message.protocols import DRIFTING_SETS, STEADY_SETS, TEXT_SETS, prequential
 
-WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 SHORT_MEMORIES = (None, 500, 30, 3)
-
-
-class WabbitOnWords(VowpalWabbit):
-    """Vowpal Wabbit splits only at spaces. It errs less when given words, and Chinese as characters."""
-
-    def predict_then_learn(self, message, label):
-        return super().predict_then_learn(" ".join(WORD.findall(message)), label)
 
 
 class RiverNumbers:

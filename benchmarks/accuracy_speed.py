@@ -3,8 +3,7 @@
 import collections
 import itertools
 
-from benchmarks.accuracy import WabbitOnWords
-from benchmarks.peers import RiverText, VowpalWabbit
+from benchmarks.peers import RiverText, VowpalWabbit, WabbitOnWords
 from benchmarks.timing import best_seconds, print_table, ratio
 from streamnb import MessageClassifier
 from tests.data import stream

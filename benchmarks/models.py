@@ -7,7 +7,7 @@ from functools import partial
 from river import naive_bayes
 
 import streamnb
-from benchmarks.peers import RiverText, VowpalWabbit
+from benchmarks.peers import RiverText, VowpalWabbit, WabbitOnWords
 from benchmarks.timing import best_seconds, print_table, ratio
 from tests.data import stream
 
@@ -63,17 +63,18 @@ def microseconds(pairs, contenders):
 def main_rows():
     for model_name, name in MAIN:
         pairs = stream(name)
-        vowpal_wabbit = partial(one_call, partial(VowpalWabbit, {y for _, y in pairs}), pairs)
-        ours, river, vw = microseconds(pairs, {**contenders(model_name, pairs), "vw": vowpal_wabbit}).values()
-        yield (
-            model_name,
-            name,
-            f"{ours:.2f}",
-            f"{river:.0f}",
-            f"{vw:.1f}",
-            ratio(river, ours, 50),
-            ratio(vw, ours, 5),
+        wabbits = {"spaces": VowpalWabbit} | (
+            {"words": WabbitOnWords} if model_name == "MultinomialNB" else {}
         )
+        classes = {y for _, y in pairs}
+        peers = {way: partial(one_call, partial(wabbit, classes), pairs) for way, wabbit in wabbits.items()}
+        times = microseconds(pairs, contenders(model_name, pairs) | peers)
+        ours = times["ours"]
+        against = [
+            f"{times[peer]:.1f}, {ratio(times[peer], ours, target)}" if peer in times else ""
+            for peer, target in (("river", 50), ("spaces", 5), ("words", 5))
+        ]
+        yield model_name, name, f"{ours:.2f}", *against
 
 
 def family_rows():
@@ -96,7 +97,7 @@ def import_rows():
 def main():
     header = ["model", "stream", "streamnb µs", "river µs"]
     print_table(
-        "Predict, then learn", [*header, "Vowpal Wabbit µs", "vs river", "vs Vowpal Wabbit"], main_rows()
+        "Predict, then learn", [*header, "Vowpal Wabbit µs", "Vowpal Wabbit on words, µs"], main_rows()
     )
     print_table("The rest of the family", [*header, "vs river"], family_rows())
     print_table("Start a process and import", ["streamnb ms", "numpy ms", "ratio"], import_rows())

@@ -1,7 +1,11 @@
 """The peers, each used as its own users would, behind `predict_one` and `learn_one`."""
 
+import re
+
 from river import feature_extraction, naive_bayes
 from vowpalwabbit import Workspace
+
+WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 
 
 class RiverText:
@@ -37,3 +41,10 @@ class VowpalWabbit:
         prediction = example.get_multiclass_prediction()
         self.workspace.finish_example(example)
         return self.classes[prediction - 1]
+
+
+class WabbitOnWords(VowpalWabbit):
+    """Vowpal Wabbit splits only at spaces. It errs less when given words, and Chinese as characters."""
+
+    def predict_then_learn(self, message, label):
+        return super().predict_then_learn(" ".join(WORD.findall(message)), label)
