@@ -8,6 +8,10 @@ cdef struct Entry:
     # Its spelling is two spans of the bag's characters: the field's prefix, then its own.
     int prefix, prefix_end, start, end
 
+cdef struct Familiar:
+    Py_ssize_t code
+    unsigned long long key
+
 
 @cython.final
 cdef class Bag:
@@ -21,6 +25,7 @@ cdef class Bag:
     cdef unsigned int[::1] slots
     cdef unsigned int first_stamp
     cdef int room, shift
+    cdef Familiar[::1] familiar
     cdef unsigned long long salt
 
     cdef int allocate(self) except -1
@@ -30,6 +35,7 @@ cdef class Bag:
     cdef unsigned long long write(self, str text, unsigned long long key) except? 0
     cdef unsigned long long write_integer(self, long long number, unsigned long long key) except? 0
     cdef unsigned long long write_name(self, object name) except? 0
+    cdef unsigned long long write_familiar(self, str name) except? 0
     cdef unsigned long long key_of(self, int start, int end, unsigned long long key) except? 0
     cdef int open_field(self, object name, str separator) except -1
     cdef int close_field(self) except -1

@@ -32,6 +32,7 @@ class Bag:
 
     def __init__(self) -> None:
         self.salt = SALT
+        self.familiar = np.full(256, -1, [("code", np.intp), ("key", np.uint64)])
         self.allocate()
         self.clear()
 
@@ -89,10 +90,26 @@ class Bag:
 
     def write_name(self, name: Any) -> cython.ulonglong:
         if type(name) is str:
-            return self.write(name, EMPTY_KEY)
+            return self.write_familiar(name)
         if type(name) is int and 0 <= name < 1 << 30:
             return self.write_integer(name, self.write(names.NOT_A_STRING, EMPTY_KEY))
         return self.write(names.spelling_of(name), EMPTY_KEY)
+
+    def write_familiar(self, name: str) -> cython.ulonglong:
+        """As `write`. A stream repeats its names, and a dict has already hashed them, so their keys are kept."""
+        code: cython.Py_hash_t = hash(name) + len(name)
+        known = cython.address(self.familiar[code & 255])
+        if known.code != code:
+            known.code, known.key = code, self.write(name, EMPTY_KEY)
+            return known.key
+        self.reserve_characters(len(name))
+        end: cython.Py_ssize_t = self.written
+        character: cython.Py_UCS4
+        for character in name:
+            self.characters[end] = ord(character)
+            end += 1
+        self.written = end
+        return known.key
 
     def key_of(self, start: cython.int, end: cython.int, key: cython.ulonglong) -> cython.ulonglong:
         for place in range(start, end):

@@ -1,6 +1,5 @@
 """Walks a message, flattening it, and hands each value to the `take_` method for its type."""
 
-import decimal
 import functools
 import numbers
 from typing import Any
@@ -125,7 +124,9 @@ class Walker:
             return self.take(name, bool(value), depth)
         if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
             return self.take(name, int(value), depth)
-        if isinstance(value, numbers.Real | decimal.Decimal) and not isinstance(value, np.timedelta64):
+        if isinstance(value, numbers.Number) and not isinstance(
+            value, complex | np.complexfloating | np.timedelta64
+        ):
             return self.take(name, cython.cast(cython.double, float(value)), depth)
         if isinstance(value, np.ndarray):
             return self.take(name, value.tolist(), depth)
