@@ -57,5 +57,7 @@ def row(name, passes, path):
 def main():
     header = ["stream", "messages", *COMMANDS, "multinomial against river", "default against river"]
     streams = [("sms_spam", 1), ("sms_spam", 20), ("ag_news", 2), ("waimai_chinese", 5), ("banking77", 1)]
+    for command in COMMANDS.values():  # so that none is timed reading its modules from the disk
+        subprocess.run(command, input=b"", capture_output=True, check=True)
     with tempfile.TemporaryDirectory() as folder:
         print_table("`streamnb run` on stdin", header, (row(*each, Path(folder, "in")) for each in streams))

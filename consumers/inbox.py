@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable
 
 from streamnb.consumers.client import Client, Member, Offset
+from streamnb.consumers.feed import Feed
 from streamnb.consumers.formats import Progress
-from streamnb.consumers.lane import Feed, Lane
+from streamnb.consumers.lane import Lane
 from streamnb.consumers.record import Origin, Partition, Record
 from streamnb.consumers.statistics import Statistics
 

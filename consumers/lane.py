@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from streamnb.consumers.feed import Feed
 from streamnb.consumers.lookups import Lookups
 from streamnb.consumers.reading import Archive
 from streamnb.consumers.recall import recall
@@ -22,33 +23,6 @@ from streamnb.consumers.stage import Stage
 from streamnb.consumers.window import Finder, Message, Window
 
 STEP_AHEAD = 16
-
-
-class Feed:
-    """The records of one partition that are fetched and not yet processed."""
-
-    def __init__(self, origin: Origin, offset: int) -> None:
-        self.origin = origin
-        self.records: list[Record] = []
-        self.head = 0
-        self.position = offset  # the next offset to be fetched
-        self.end = offset  # the last stable offset, when last asked
-        self.is_paused = False
-
-    def __len__(self) -> int:
-        return len(self.records) - self.head
-
-    @property
-    def offset(self) -> int:
-        """The next one to be processed."""
-        return self.records[self.head].offset if len(self) else self.position
-
-    @property
-    def is_awaited(self) -> bool:
-        return self.head == len(self.records) and self.position < self.end
-
-    def rank(self) -> tuple[int, bool]:
-        return self.records[self.head].timestamp, self.origin.is_labels
 
 
 class Lane(Finder):
@@ -95,7 +69,7 @@ class Lane(Finder):
         if others and labels is not None:
             timestamp = others[0].rank()[0] - (first is labels)
             limit = sum(
-                1 for _ in itertools.takewhile(lambda r: r.timestamp <= timestamp, _from(first, limit))
+                1 for _ in itertools.takewhile(lambda r: r.timestamp <= timestamp, first.upcoming(limit))
             )
         if first is not labels:
             self._lead.clear()
@@ -104,11 +78,11 @@ class Lane(Finder):
             return done
         ahead = others[0]
         step = min(STEP_AHEAD, self.half - len(self._lead))
-        self._lead.extend((record.timestamp, ahead.origin, record.offset) for record in _from(ahead, step))
+        self._lead.extend((record.timestamp, ahead.origin, record.offset) for record in ahead.upcoming(step))
         return self._process(ahead, step)
 
     def _process(self, feed: Feed, count: int) -> int:
-        done = self.stage.process(feed.origin, _from(feed, count), self)
+        done = self.stage.process(feed.origin, feed.upcoming(count), self)
         feed.head += done
         return done
 
@@ -117,8 +91,7 @@ class Lane(Finder):
         recent = self.window.get(id) if self.window else None
         if recent and recent.origin is origin and recent.offset == offset:
             return recent
-        upcoming = () if self.labels is None else _from(self.labels, self.lookups.at_once)
-        return self.lookups.find((origin, offset), upcoming)
+        return self.lookups.find((origin, offset))
 
     def by_id(self, id: str, origin: Origin, label: Record) -> Message | None:
         found = super().by_id(id, origin, label)
@@ -160,8 +133,3 @@ class Lane(Finder):
         for _, message in heapq.merge(*tails, key=operator.itemgetter(0)):
             window.add(own.get((message.origin, message.offset), message))
         self.window, self.is_window_whole = window, True
-
-
-def _from(feed: Feed, count: int) -> Iterator[Record]:
-    """The next records, without copying them: a label that waits stops the stage after one."""
-    return map(feed.records.__getitem__, range(feed.head, min(feed.head + count, len(feed.records))))

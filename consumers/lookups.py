@@ -1,18 +1,20 @@
 """Reads the input messages that labels name by `source`."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from streamnb.consumers.batch import NOT_FOUND, Refused
+from streamnb.consumers.feed import Feed
 from streamnb.consumers.feedback import source_of
 from streamnb.consumers.reading import Archive
-from streamnb.consumers.record import Origin, Partition, Record
+from streamnb.consumers.record import Origin, Partition
 from streamnb.consumers.values import Decoder
 from streamnb.consumers.window import Message
 from streamnb.errors import BadMessage
 
-MOST_AT_ONCE = 5000
+MOST_AT_ONCE = 20_000
 MAX_BYTES = 64 * 1024 * 1024
 
 Place = tuple[Origin, int]
@@ -21,8 +23,10 @@ Place = tuple[Origin, int]
 class Lookups:
     """A seek is slow, so the messages of the labels that are next in line are read together, in order."""
 
-    def __init__(self, archive: Archive, inputs: dict[Partition, Origin], decode: Decoder) -> None:
-        self._archive, self._inputs, self._decode = archive, inputs, decode
+    def __init__(
+        self, archive: Archive, inputs: dict[Partition, Origin], labels: list[Feed], decode: Decoder
+    ) -> None:
+        self._archive, self._inputs, self._labels, self._decode = archive, inputs, labels, decode
         self._found: dict[Place, bytes | str] = {}  # a value, or why there is none
         self.at_once = MOST_AT_ONCE
 
@@ -34,8 +38,8 @@ class Lookups:
             raise Refused(NOT_FOUND, "its `source` is not one of the stage's inputs")
         return origin, offset
 
-    def find(self, place: Place, upcoming: Iterable[Record]) -> Message:
-        if place not in self._found and not self._read({place, *self._places(upcoming)}):
+    def find(self, place: Place) -> Message:
+        if place not in self._found and not self._read({place, *self._upcoming_places()}):
             self.at_once = max(1, self.at_once // 4)
             self._read({place})
         value = self._found[place]
@@ -44,8 +48,10 @@ class Lookups:
             raise Refused(NOT_FOUND, value)
         return Message(None, *place, value)
 
-    def _places(self, labels: Iterable[Record]) -> Iterable[Place]:
-        for label in labels:
+    def _upcoming_places(self) -> Iterable[Place]:
+        """Those of every partition's labels, since the partitions take turns."""
+        upcoming = (feed.upcoming(self.at_once // len(self._labels)) for feed in self._labels)
+        for label in itertools.chain.from_iterable(upcoming):
             try:
                 if source := source_of(self._decode(label.value or b"")):
                     yield self.place_of(source)

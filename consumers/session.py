@@ -15,11 +15,12 @@ import logging
 
 from streamnb.consumers.batch import Batch
 from streamnb.consumers.client import Interrupted, Member, Write
+from streamnb.consumers.feed import Feed
 from streamnb.consumers.group import Group
 from streamnb.consumers.inbox import Inbox, starting_offsets
 from streamnb.consumers.job import BatchSize, Job
 from streamnb.consumers.keeper import Keeper
-from streamnb.consumers.lane import Feed, Lane
+from streamnb.consumers.lane import Lane
 from streamnb.consumers.learner import REPLAYED, Learner
 from streamnb.consumers.lookups import Lookups
 from streamnb.consumers.partitioner import restamp, spread
@@ -105,7 +106,12 @@ class Session:
         inputs = {
             partition: origin for partition, origin in self.layout.origins.items() if not origin.is_labels
         }
-        lookups = Lookups(self.archive, inputs, labels_decoder(self.job.options.decode))
+        lookups = Lookups(
+            self.archive,
+            inputs,
+            [feed for feed in feeds if feed.origin.is_labels],
+            labels_decoder(self.job.options.decode),
+        )
         numbers = sorted({feed.origin.number for feed in feeds})
         lanes, window_bytes = [], MAX_WINDOW_BYTES // max(1, len(numbers))
         for number in numbers:
