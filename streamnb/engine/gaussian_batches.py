@@ -54,7 +54,7 @@ def learned_aside(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons
     """
     classes = lessons.known + len(lessons.new_labels)
     if (
-        matrix.size < 8 * classes
+        matrix.size < 32 * classes
         or matrix.stored < 20_000
         or (lessons.weighted and np.min(lessons.weights) < 1e-9)
     ):
