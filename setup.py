@@ -62,6 +62,7 @@ setup(
             "cdivision": True,
             "infer_types": True,
             "auto_pickle": False,
+            "show_performance_hints": not CHECKED,
         },
     ),
 )

@@ -5,11 +5,10 @@ from collections import Counter
 from typing import Any
 
 from streamnb import Tokenizer
-from streamnb.errors import BadSetting
 from streamnb.readers.request import import_extra
 from streamnb.records.values import NUMBER, TEXT
 
-_COUNT_MODELS = {"multinomial": "MultinomialNB", "bernoulli": "BernoulliNB", "complement": "ComplementNB"}
+_COUNT_MODELS = ("multinomial", "bernoulli", "complement", "categorical")
 
 
 class RiverPeer:
@@ -19,19 +18,18 @@ class RiverPeer:
 
     def __init__(self, model: Any) -> None:
         bayes = import_extra("river.naive_bayes", "river", "--against river")
-        if model.algorithm == "categorical":
-            raise BadSetting("river has no categorical naive Bayes to compare with")
         self._model = model
         self._is_twin = model.algorithm in _COUNT_MODELS
         if self._is_twin:
-            self._counts = getattr(bayes, _COUNT_MODELS[model.algorithm])(alpha=model.get_params()["alpha"])
+            self._counts = getattr(bayes, type(model).__name__)(alpha=model.get_params()["alpha"])
             self._tokens: Any = Tokenizer()
         else:
             self._counts = bayes.MultinomialNB()
             extraction = import_extra("river.feature_extraction", "river", "--against river")
             self._tokens = extraction.BagOfWords().transform_one
         self._gaussian = bayes.GaussianNB()
-        self._known: set[str] = set()
+        self._is_categorical = model.algorithm == "categorical"
+        self._known: set[Any] = set()
         self._labels: Counter[str] = Counter()
 
     @property
@@ -44,7 +42,9 @@ class RiverPeer:
 
     def classify_one(self, x: dict, label: str | None, top: int, observe: bool = False) -> dict[str, float]:
         counts, numbers = self._features(x)
-        known = {key: n for key, n in counts.items() if key in self._known} if self._is_twin else counts
+        known = counts
+        if self._is_twin:
+            known = {key: n for key, n in counts.items() if self._identity(key, n) in self._known}
         scores = self._scores(known, numbers) if self._labels else {}
         if label is not None:
             self._learn(counts, numbers, label)
@@ -57,7 +57,12 @@ class RiverPeer:
     def learn_one(self, x: dict, label: str) -> None:
         self._learn(*self._features(x), label)
 
+    def _identity(self, key: str, value: Any) -> Any:
+        return (key, value) if self._is_categorical else key
+
     def _features(self, x: dict) -> tuple[dict, dict]:
+        if self._is_categorical:
+            return {path: str(value) for path, value in x.items()}, {}
         fields = self._model.fields
         counts: dict[str, float] = {}
         numbers: dict[str, float] = {}
@@ -80,7 +85,7 @@ class RiverPeer:
         if numbers:
             self._gaussian.learn_one(numbers, label)
         if self._is_twin:
-            self._known.update(counts)
+            self._known.update(self._identity(key, n) for key, n in counts.items())
 
     def _scores(self, counts: dict, numbers: dict) -> dict[str, float]:
         if not numbers:

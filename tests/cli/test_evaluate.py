@@ -96,7 +96,7 @@ def test_a_field_that_gives_the_label_away_is_pointed_out(evaluate, write, texts
     assert "'leak' alone gives 100.0%" in report["warnings"][0]
 
 
-@pytest.mark.parametrize("algorithm", ["multinomial", "complement", "bernoulli", "gaussian"])
+@pytest.mark.parametrize("algorithm", ["multinomial", "complement", "bernoulli", "categorical", "gaussian"])
 def test_river_agrees_with_the_textbook_models(evaluate, write, texts, algorithm):
     gauss = random.Random(0).gauss
     numbers = [{"x": gauss(r["label"] == "spam", 1), "label": r["label"]} for r in texts]
