@@ -8,6 +8,7 @@ from streamnb.consumers.record import Partition, Record
 from streamnb.errors import BadSetting, StreamNBError
 
 TIMEOUT = 10.0  # seconds, for any one request
+TOPIC_ID_LENGTH = 32
 CLIENTS = {"kafka-python": "python_client", "confluent": "confluent_client"}
 
 # `stable` ends at the first open transaction; `high` does not.

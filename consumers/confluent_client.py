@@ -18,7 +18,16 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
 
-from streamnb.consumers.client import TIMEOUT, Edge, Interrupted, KafkaRefusal, Offset, Topic, Write
+from streamnb.consumers.client import (
+    TIMEOUT,
+    TOPIC_ID_LENGTH,
+    Edge,
+    Interrupted,
+    KafkaRefusal,
+    Offset,
+    Topic,
+    Write,
+)
 from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
@@ -112,6 +121,14 @@ def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> d
     return fetched
 
 
+def _topic_id_of(committed: TopicPartition) -> str:
+    """The library reads metadata as a C string, and so runs past the end of what another client wrote."""
+    try:
+        return (committed.metadata or "")[:TOPIC_ID_LENGTH]
+    except UnicodeDecodeError as error:
+        return error.object[:TOPIC_ID_LENGTH].decode(errors="replace")
+
+
 class ConfluentReader:
     def __init__(self, consumer: Consumer) -> None:
         self._consumer, self._partition = consumer, Partition("", 0)
@@ -161,9 +178,7 @@ class ConfluentMember:
                 if at.error:
                     raise KafkaException(at.error)
         return {
-            Partition(p.topic, p.partition): Offset(p.offset, p.metadata or "")
-            for p in found
-            if p.offset >= 0
+            Partition(p.topic, p.partition): Offset(p.offset, _topic_id_of(p)) for p in found if p.offset >= 0
         }
 
     def start(self, offsets: dict[Partition, int]) -> None:

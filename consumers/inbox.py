@@ -1,6 +1,7 @@
 """What a worker holds for one assignment: where each partition starts, and the records fetched from it."""
 
 import logging
+import re
 from collections import deque
 from collections.abc import Callable
 
@@ -32,8 +33,8 @@ def starting_offsets(
     for origin in origins:
         partition, first, end = origin.partition, earliest[origin.partition], ends[origin.partition]
         offset, topic_id = committed.get(partition) or (None, progress.topic_ids.get(origin.topic, ""))
-        # An offset that a tool has reset carries no id.
-        if len(topic_id) == len(origin.topic_id) and topic_id != origin.topic_id:
+        # An offset that a tool has reset carries no id, or a note of the tool's own.
+        if re.fullmatch("[0-9a-f]{32}", topic_id) and topic_id != origin.topic_id:
             log.error(
                 "%s was recreated: what was unread of the old topic is lost. Reading the new.", partition
             )

@@ -145,7 +145,11 @@ class PythonMember(ConsumerRebalanceListener):
             found = {
                 p: self._consumer.committed(TopicPartition(*p), True, 2 * TIMEOUT_MS) for p in partitions
             }
-        return {p: Offset(at.offset, at.metadata or "") for p, at in found.items() if at and at.offset >= 0}
+        return {
+            p: Offset(at.offset, (at.metadata or "").rstrip("\0"))
+            for p, at in found.items()
+            if at and at.offset >= 0
+        }
 
     def start(self, offsets: dict[Partition, int]) -> None:
         # Once evicted, a consumer reports generation -1, which brokers do not fence.
@@ -176,7 +180,10 @@ class PythonMember(ConsumerRebalanceListener):
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer, membership = self._producer, self._membership
-        positions = {TopicPartition(*p): OffsetAndMetadata(*at, -1) for p, at in offsets.items()}
+        # With the NUL that confluent-kafka looks for, should it take the group over.
+        positions = {
+            TopicPartition(*p): OffsetAndMetadata(at, f"{id}\0", -1) for p, (at, id) in offsets.items()
+        }
 
         def finish() -> None:
             producer.send_offsets_to_transaction(positions, membership)

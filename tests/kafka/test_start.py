@@ -1,11 +1,15 @@
 """Starting and stopping, and what is said when something is wrong."""
 
+import contextlib
 import signal
 
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions
 
+from streamnb.consumers.client import CLIENTS, connect
+from streamnb.consumers.client_settings import ClientSettings
+from streamnb.consumers.record import Partition
 from tests.kafka.broker import free_port, wait_for
 from tests.stage.commands import counts, generated, offline
 
@@ -32,11 +36,27 @@ def test_a_group_starts_from_a_seed_and_keeps_its_settings(scene):
     scene.send("in", records[200:])
     assert "is not read" in scene.run("--model", seed, "--min-confidence", "0.9", algorithm=None)
     assert counts(scene.export()) == counts(offline(records))
-    assert "--alpha 1.0, not 0.5" in scene.run("--alpha", "0.5", status=1)
+    assert "--alpha 1, not 0.5" in scene.run("--alpha", "0.5", status=1)
     assert "--fields may only grow" in scene.run("--fields", "subject", status=1)
     for topic, retention in ("lessons", "-1"), ("snapshots", "-1"), ("dead-letters", str(7 * 86_400_000)):
         [config] = scene.admin.describe_configs([ConfigResource("topic", scene.name(topic))]).values()
         assert config.result()["retention.ms"].value == retention
+
+
+def test_each_client_reads_the_offsets_and_topic_ids_that_the_other_committed(scene):
+    scene.create("in", "out", partitions=6)
+    scene.send("in", generated(60))
+    scene.run()
+    [other] = CLIENTS.keys() - {scene.client}
+    with contextlib.closing(connect(ClientSettings(scene.brokers, other))) as client:
+        partitions = [Partition(scene.name("in"), number) for number in range(6)]
+        topic_id = client.topics([scene.name("in")])[scene.name("in")].id
+        expected = {
+            partition: (end, topic_id) for partition, end in client.offsets(partitions, "high").items()
+        }
+        assert (
+            client.member(scene.group, scene.name("reader"), 10_000, 10_000).committed(partitions) == expected
+        )
 
 
 def test_a_state_topic_that_could_lose_labels_is_refused(scene):
