@@ -127,7 +127,7 @@ class Walker:
         if isinstance(value, numbers.Number) and not isinstance(
             value, complex | np.complexfloating | np.timedelta64
         ):
-            return self.take(name, cython.cast(cython.double, float(value)), depth)
+            return self.take(name, cython.cast(cython.double, float(value)), depth)  # type: ignore[arg-type]
         if isinstance(value, np.ndarray):
             return self.take(name, value.tolist(), depth)
         if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values, without importing it
