@@ -101,13 +101,14 @@ class Progress(Stored, tag="progress"):
 
 
 class Snapshot(Stored, tag="snapshot"):
-    """In a model file's metadata, `model` is empty, and `class_counts` tells what is renamed afterwards."""
+    """In a model file's metadata, `model` is empty, and the last two tell what is renamed afterwards."""
 
     progress: Progress
     ledger: bytes
     ledger_labels: list[str | None]
     model: bytes = b""
     class_counts: dict[str, float] = {}
+    labels_learned: int = 0
 
 
 class _Versioned(msgspec.Struct):

@@ -122,7 +122,8 @@ class Learner:
     def save(self, path: Any) -> None:
         """Writes a model file that also holds the progress and the ledger, if there are any."""
         if len(self.ledger) or self.progress.epoch:
-            packed = pack(self._snapshot(class_counts=class_counts(self.model)))
+            counts, learned = class_counts(self.model), self.model.labels_learned
+            packed = pack(self._snapshot(class_counts=counts, labels_learned=learned))
             self.model.metadata[METADATA_KEY] = base64.b64encode(packed).decode()
         try:
             self.model.save(path)
@@ -133,7 +134,7 @@ class Learner:
     def from_model(cls, model: Any) -> "Learner":
         """Takes over a model, with whatever `save` left in it."""
         learner = cls(model, saved := take_saved(model))
-        learner.ledger.rename(renames_made(saved.class_counts if saved else {}, model))
+        learner.ledger.rename(renames_made(saved, model))
         return learner
 
 
@@ -141,9 +142,11 @@ def class_counts(model: Any) -> dict[str, float]:
     return dict(zip(model.labels, map(float, model.class_count_), strict=True)) if model.labels else {}
 
 
-def renames_made(saved: dict[str, float], model: Any) -> dict[str, str]:
-    """Renames made in a file since `save`: a class has gone, and one other has gained its count."""
-    counts, renames = class_counts(model), {}
+def renames_made(snapshot: Snapshot | None, model: Any) -> dict[str, str]:
+    """Renames made in a file since `save`: a class has gone, and one other has gained its count, with no lesson."""
+    if snapshot is None or snapshot.labels_learned != model.labels_learned:
+        return {}
+    saved, counts, renames = snapshot.class_counts, class_counts(model), {}
     for label in sorted(saved.keys() - counts.keys()):
         heirs = [heir for heir in counts if math.isclose(counts[heir], saved.get(heir, 0) + saved[label])]
         if len(heirs) == 1:

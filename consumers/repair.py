@@ -74,7 +74,7 @@ def replace(
         )
     learner = Learner(model, saved)
     progress = learner.progress
-    _rename(learner, _all_renames(exported, model, renames))
+    _rename(learner, _explained(exported, model, {**renames_made(saved, model), **renames}))
     if replay and progress.lessons_topic_id == group.topic_id:
         if progress.position < edge_of(group.client, group.lessons, "earliest"):
             raise BadSetting(
@@ -93,9 +93,9 @@ def replace(
     return learner
 
 
-def _all_renames(exported: dict[str, float], model: Any, given: Mapping[str, str]) -> dict[str, str]:
-    """Those given, and those made in the file. A class that has gone while others grew must be explained."""
-    counts, renames = class_counts(model), {**renames_made(exported, model), **given}
+def _explained(exported: dict[str, float], model: Any, renames: dict[str, str]) -> dict[str, str]:
+    """A class that has gone while others grew must be explained."""
+    counts = class_counts(model)
     has_grown = [label for label in counts if counts[label] > exported.get(label, 0) * (1 + 1e-9)]
     if set(has_grown) - set(renames.values()):
         for label in sorted(exported.keys() - counts.keys() - renames.keys()):

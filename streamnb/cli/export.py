@@ -14,6 +14,8 @@ from streamnb.cli.options import model_option, option
 from streamnb.consumers.group import Group
 from streamnb.consumers.host import Host
 from streamnb.consumers.repair import export
+from streamnb.errors import BadSetting
+from streamnb.model_file import MAGIC
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +62,10 @@ def command(
       streamnb export --brokers localhost:9092 --group spam --model spam.snb
     """
     check_writable(model_path)
+    if model_path.is_file() and model_path.stat().st_size:
+        with model_path.open("rb") as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise BadSetting(f"{model_path} is not a model, and would be overwritten")
     with contextlib.closing(operations.connect()) as client:
         learner = export(Group(client, group, Host()), skip, before_replace)
     learner.save(model_path)

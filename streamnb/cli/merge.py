@@ -8,6 +8,7 @@ import click
 from streamnb.cli.console import counted, printable
 from streamnb.cli.file_options import check_writable
 from streamnb.cli.options import model_option, open_model
+from streamnb.consumers.learner import METADATA_KEY
 from streamnb.errors import BadSetting, StreamNBError
 from streamnb.models.parameters import to_json
 from streamnb.records.roles import FIELDS_LEFT_OUT, FIELDS_NAMED, remember_choice
@@ -44,7 +45,7 @@ def command(paths: tuple[Path, ...], model_path: Path) -> None:
         except StreamNBError as error:
             raise BadSetting(f"cannot add {path} to {paths[0]}: {error}") from None
         remember_choice(total, FIELDS_NAMED in other.metadata, other.metadata.get(FIELDS_LEFT_OUT, ()))
-    total.metadata.pop("stage", None)  # one stream's position and ledger do not describe the sum
+    total.metadata.pop(METADATA_KEY, None)  # one stream's position and ledger do not describe the sum
     total.save(model_path)
     contents = (
         f"{counted(len(total.labels), 'class', 'classes')} from {counted(total.labels_learned, 'label')}"

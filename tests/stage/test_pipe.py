@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import socket
 import subprocess
 import threading
 
@@ -87,6 +88,26 @@ def test_the_ledger_follows_a_rename_and_a_forget_that_finds_nothing_says_so(tmp
     _, log = run([message | {"label": "junk"}, message | {"id": "n", "forget": True}], "--model", path)
     assert counts(load(path))[0] == {"junk": 1}
     assert "Line 2 forgets nothing" in log
+
+
+def test_a_dropped_class_is_not_taken_for_renamed_when_another_gains_as_much(tmp_path):
+    message, path = {"id": "m", "text": "hello"}, tmp_path / "m.snb"
+    run([message | {"label": "spam"}], "--model", path)
+    model = load(path)
+    model.drop_class("spam")
+    model.learn_one("other", "ham")
+    model.save(path)
+    run([message | {"label": "ham"}], "--model", path)
+    assert counts(load(path))[0] == {"ham": 2}
+
+
+def test_export_overwrites_no_file_but_a_model(tmp_path):
+    (path := tmp_path / "data.csv").write_text("text,label\n")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        brokers = f"127.0.0.1:{silent.getsockname()[1]}"
+        command = [*STREAMNB, "export", "--brokers", brokers, "--group", "g", "--model", path]
+        assert "is not a model" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert path.read_text() == "text,label\n"
 
 
 def test_a_live_pipe_answers_each_line_saves_as_it_goes_and_saves_on_sigterm(tmp_path):
