@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+import cython
 import msgspec
 
 from streamnb.consumers.batch import NOT_FOUND, Refused
@@ -11,7 +12,7 @@ from streamnb.consumers.record import Origin, Record
 
 WINDOW = 100_000
 MAX_WINDOW_BYTES = 512 * 1024 * 1024
-_ENTRY_OVERHEAD = 300
+_ENTRY_OVERHEAD = cython.declare(cython.Py_ssize_t, 300)
 
 
 class Message(msgspec.Struct, gc=False):
@@ -24,13 +25,20 @@ class Message(msgspec.Struct, gc=False):
     output: bytes = b""
 
 
+@cython.cclass
 class Window:
     """The last `capacity` messages, or what fits in `max_bytes`. Of two with one id, the later counts."""
 
+    capacity = cython.declare(cython.Py_ssize_t, visibility="public")
+    max_bytes = cython.declare(cython.Py_ssize_t, visibility="public")
+    _order: Any
+    _by_id: dict
+    _bytes: cython.Py_ssize_t
+
     def __init__(self, capacity: int, max_bytes: int = MAX_WINDOW_BYTES) -> None:
         self.capacity, self.max_bytes = capacity, max_bytes
-        self._order: deque[Message] = deque()
-        self._by_id: dict[str | None, Message] = {}
+        self._order = deque()
+        self._by_id = {}
         self._bytes = 0
 
     def __iter__(self) -> Iterator[Message]:

@@ -15,7 +15,7 @@ from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.properties import from_environment, from_file, from_pairs, resolve
 from streamnb.errors import BadSetting
 from tests.operations.certificates import MARK
-from tests.stage.commands import STREAMNB
+from tests.stage.commands import NOWHERE, STREAMNB
 
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule"
 LOGIN = {"sasl.username": "me", "sasl.password": "pässword=/+#"}
@@ -146,14 +146,14 @@ def test_every_tuning_key_reaches_both_libraries():
         ["run", "-X", "sasl.password=two", f"{MARK}-words"],
         ["run", "-X", MARK],
         ["run", "-X", f"sasl.password={MARK}"],
-        ["run", "--brokers", "127.0.0.1:1", "--schema-registry", f"https://me:{MARK}/@127.0.0.1:1"],
+        ["run", "--brokers", NOWHERE, "--schema-registry", f"https://me:{MARK}/@{NOWHERE}"],
     ],
 )
 def test_neither_help_nor_a_slip_on_the_command_line_shows_a_secret(arguments):
     variables = {
         "STREAMNB_X_SECURITY_PROTOCOL": "PLAINTEXT",
         "STREAMNB_X_SASL_PASSWORD": MARK,
-        "STREAMNB_SCHEMA_REGISTRY": f"https://me:{MARK}@127.0.0.1:1",
+        "STREAMNB_SCHEMA_REGISTRY": f"https://me:{MARK}@{NOWHERE}",
     }
     done = subprocess.run(
         [*STREAMNB, *arguments], env=os.environ | variables, input="", capture_output=True, text=True

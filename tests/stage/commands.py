@@ -1,6 +1,7 @@
 """What the stage's tests share: the command, streams of records, and the comparison of models."""
 
 import itertools
+import socket
 import sys
 
 import numpy as np
@@ -10,6 +11,10 @@ from streamnb.consumers.traffic import generate
 from tests.data import stream
 
 STREAMNB = [sys.executable, "-c", "from streamnb.cli.main import main; main(prog_name='streamnb')"]
+# An address that the tests hold and nothing answers, for commands that should be refused before they connect.
+_held = socket.socket()
+_held.bind(("127.0.0.1", 0))
+NOWHERE = f"127.0.0.1:{_held.getsockname()[1]}"
 
 
 def generated(count, seed=0):

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import socket
 import subprocess
 import threading
 
@@ -18,7 +17,7 @@ from streamnb.consumers.pipe import Pipe, lines_of
 from streamnb.consumers.stage_options import StageOptions
 from streamnb.limits import MAX_MESSAGE_BYTES
 from tests.kafka.broker import wait_for
-from tests.stage.commands import STREAMNB, counts, generated, offline
+from tests.stage.commands import NOWHERE, STREAMNB, counts, generated, offline
 
 RUN = [*STREAMNB, "run", "--algorithm", "multinomial"]
 
@@ -103,10 +102,8 @@ def test_a_dropped_class_is_not_taken_for_renamed_when_another_gains_as_much(tmp
 
 def test_export_overwrites_no_file_but_a_model(tmp_path):
     (path := tmp_path / "data.csv").write_text("text,label\n")
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        brokers = f"127.0.0.1:{silent.getsockname()[1]}"
-        command = [*STREAMNB, "export", "--brokers", brokers, "--group", "g", "--model", path]
-        assert "is not a model" in subprocess.run(command, capture_output=True, text=True).stderr
+    command = [*STREAMNB, "export", "--brokers", NOWHERE, "--group", "g", "--model", path]
+    assert "is not a model" in subprocess.run(command, capture_output=True, text=True).stderr
     assert path.read_text() == "text,label\n"
 
 
@@ -147,8 +144,8 @@ def test_a_run_without_labels_leaves_the_model_file_alone(tmp_path):
     ("arguments", "status", "complaint"),
     [
         ("--input sms", 2, "--input needs --brokers"),
-        ("--brokers 127.0.0.1:1 --group g", 2, "needs --group, --input and --output"),
-        ("--brokers 127.0.0.1:1 --group g --input a,b --output b", 1, "b is both read and written"),
+        (f"--brokers {NOWHERE} --group g", 2, "needs --group, --input and --output"),
+        (f"--brokers {NOWHERE} --group g --input a,b --output b", 1, "b is both read and written"),
         ("--model no/such/folder/m.snb", 1, "there is no folder"),
         ("--save-every 5", 2, "not a length of time"),
     ],
