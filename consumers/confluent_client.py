@@ -32,7 +32,12 @@ from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
 
-TUNING = {"log_level": 0, "reconnect.backoff.max.ms": 1000, "socket.nagle.disable": True}
+TUNING = {
+    "log_level": 0,
+    "reconnect.backoff.max.ms": 1000,
+    "socket.nagle.disable": True,
+    "topic.metadata.refresh.interval.ms": 10_000,  # what it learned as a broker restarted may be stale
+}
 CONSUMER_TUNING = {
     "fetch.wait.max.ms": 100,
     "fetch.queue.backoff.ms": 10,
@@ -282,6 +287,8 @@ class ConfluentClient:
         wanted = {TopicPartition(*partition): spec for partition in partitions}
         with translated(f"list the offsets of {partitions[0].topic}"):
             futures = self._admin.list_offsets(wanted, isolation_level=isolation, request_timeout=TIMEOUT)
+            if wait(futures.values(), 2 * TIMEOUT).not_done:
+                raise Interrupted(f"cannot list the offsets of {partitions[0].topic}: no answer in time")
             return {Partition(p.topic, p.partition): future.result().offset for p, future in futures.items()}
 
     def append(self, partition: Partition, record: Record) -> int:
