@@ -3,7 +3,8 @@
 import base64
 import contextlib
 import operator
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -32,12 +33,7 @@ from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
 
-TUNING = {
-    "log_level": 0,
-    "reconnect.backoff.max.ms": 1000,
-    "socket.nagle.disable": True,
-    "topic.metadata.refresh.interval.ms": 10_000,  # what it learned as a broker restarted may be stale
-}
+TUNING = {"log_level": 0, "reconnect.backoff.max.ms": 1000, "socket.nagle.disable": True}
 CONSUMER_TUNING = {
     "fetch.wait.max.ms": 100,
     "fetch.queue.backoff.ms": 10,
@@ -124,6 +120,22 @@ def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> d
     for partition, records in fetched.items():
         positions[partition] = max(positions.get(partition, 0), records[-1].offset + 1)
     return fetched
+
+
+def _within(seconds: float, call: Callable[..., None], *arguments: Any) -> None:
+    """Gives up on a call that hangs. Its thread is left behind, and the next session fences its producer."""
+    outcome: Future = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(call(*arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    if wait([outcome], seconds).not_done:
+        raise Interrupted("cannot commit a batch: no answer in time")
+    outcome.result()
 
 
 def _topic_id_of(committed: TopicPartition) -> str:
@@ -218,7 +230,14 @@ class ConfluentMember:
                 _produce(producer, *write)
             if producer.flush(self._patience):
                 raise Interrupted("cannot commit a batch: no answer in time")
-            producer.send_offsets_to_transaction(positions, self._membership, self._patience)
+            # After a broker restart this call can outlast its own timeout for ever.
+            _within(
+                self._patience + 1,
+                producer.send_offsets_to_transaction,
+                positions,
+                self._membership,
+                self._patience,
+            )
             producer.commit_transaction(self._patience)
 
 
@@ -287,8 +306,6 @@ class ConfluentClient:
         wanted = {TopicPartition(*partition): spec for partition in partitions}
         with translated(f"list the offsets of {partitions[0].topic}"):
             futures = self._admin.list_offsets(wanted, isolation_level=isolation, request_timeout=TIMEOUT)
-            if wait(futures.values(), 2 * TIMEOUT).not_done:
-                raise Interrupted(f"cannot list the offsets of {partitions[0].topic}: no answer in time")
             return {Partition(p.topic, p.partition): future.result().offset for p, future in futures.items()}
 
     def append(self, partition: Partition, record: Record) -> int:

@@ -102,8 +102,5 @@ class Inbox:
         }
         return {partition: at for partition, at in offsets.items() if at != self.committed.get(partition)}
 
-    def is_owed_records(self) -> bool:
-        return any(feed.position < feed.end and not feed.is_paused for feed in self.feeds.values())
-
     def lag(self) -> dict[Partition, int]:
         return {partition: max(0, feed.end - feed.offset) for partition, feed in self.feeds.items()}

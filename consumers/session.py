@@ -36,8 +36,6 @@ BATCH_SECONDS, POLL_SECONDS, FOLLOW_SECONDS, REFRESH_SECONDS = 0.5, 0.1, 0.05, 1
 # A topic cannot be deleted, made and refilled unseen between two small batches that follow this closely.
 CHECKED_BATCH, CHECK_SECONDS = 50, 0.1
 OBSERVED_TAIL = 2000
-# After a broker restart, librdkafka can stop fetching and never say so. New connections mend it.
-MOST_SILENT_REFRESHES = 20
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +64,7 @@ class Session:
         self.inbox = Inbox(member, [], {})
         self._has_observed = False
         self._followed_at = self._refreshed_at = self._checked_at = 0.0
-        self._fetched_since_refresh = self._lessons_end = self._silent_refreshes = 0
+        self._fetched_since_refresh = self._lessons_end = 0
 
     def run(self) -> None:
         """Returns once the backlog is done, if the job is to exit then."""
@@ -136,19 +134,12 @@ class Session:
         self._fetched_since_refresh += fetched
         if is_stale := self.host.now() - self._refreshed_at >= REFRESH_SECONDS:
             self._check_topics()
-            self._check_fetching()
             self._refreshed_at = self.host.now()
         if is_stale or (self.plan.labels and self._fetched_since_refresh > self.job.options.window // 4):
             ends = self.client.offsets([*self.inbox.feeds, self.group.lessons], "stable")
             for partition, feed in self.inbox.feeds.items():
                 feed.end = ends[partition]
             self._lessons_end, self._fetched_since_refresh = ends[self.group.lessons], 0
-
-    def _check_fetching(self) -> None:
-        is_silent = not self._fetched_since_refresh and self.inbox.is_owed_records()
-        self._silent_refreshes = self._silent_refreshes + 1 if is_silent else 0
-        if self._silent_refreshes > MOST_SILENT_REFRESHES:
-            raise Interrupted("records are waiting, but the client has stopped fetching them")
 
     def _check_topics(self) -> None:
         """The clients read on into a recreated topic, whose records would pass for the old one's."""

@@ -42,7 +42,6 @@ class Scene:
         self.brokers, self.client, self.folder = brokers, client, folder
         self.group, self.workers = f"test-{uuid.uuid4().hex[:8]}", []
         self.config = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
-        self.config["topic.metadata.refresh.interval.ms"] = 5000  # some tests restart the broker
         self.admin, self.producer = AdminClient(self.config), self.new_producer()
         self._watcher = self.consumer({"group.id": self.group})
 

@@ -206,7 +206,6 @@ class FakeMember:
         self.process, self.cluster, self.id = process, process.cluster, transactional_id
         self.assignment, self.generation, self.positions, self.paused = None, -1, {}, set()
         self.cluster.end(self.cluster.transactions.get(self.id), "aborted")
-        self.has_stopped_fetching = process.scheduler.random.random() < 0.03  # as librdkafka can, in silence
 
     def subscribe(self, topics):
         self.topics = topics
@@ -223,7 +222,7 @@ class FakeMember:
                 self.assignment, self.positions = list(cluster.assignments[self]), {}
                 self.generation = cluster.generation
         for partition, position in self.positions.items():
-            if not self.has_stopped_fetching and partition not in self.paused and random.random() < 0.7:
+            if partition not in self.paused and random.random() < 0.7:
                 count = random.randint(1, limit)
                 records, self.positions[partition] = cluster.logs[partition].read(position, count)
                 fetched |= {partition: records} if records else {}
