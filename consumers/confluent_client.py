@@ -122,7 +122,7 @@ def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> d
     return fetched
 
 
-def _within(seconds: float, call: Callable[..., None], *arguments: Any) -> None:
+def _within(seconds: float, call: Callable[..., Any], *arguments: Any) -> None:
     """Gives up on a call that hangs. Its thread is left behind, and the next session fences its producer."""
     outcome: Future = Future()
 
