@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(wildcard streamnb/engine/*.pxd)
+SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(wildcard streamnb/*/*.pxd)
 
 .PHONY: demo demo-kafka test test-long test-checked test-wheel lint bench build
 
@@ -42,10 +42,10 @@ build: .venv/compiled
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	@touch $@
 
-# Installing compiles too. It uses the venv's own Cython, so that later builds reuse its work.
+# Installing compiles too. It uses the venv's own Cython, so that later builds reuse its C files.
 .venv/%.installed: pyproject.toml | $(BIN)/cython
 	$(BIN)/pip install --quiet --no-build-isolation --editable '.$(if $(filter run,$*),,[$*])'
-	@touch $@ .venv/run.installed
+	@touch $@ .venv/run.installed .venv/compiled
 
 $(BIN)/cython:
 	$(PYTHON) -m venv .venv

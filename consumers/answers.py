@@ -5,8 +5,9 @@ from typing import Any
 
 import cython
 import msgspec
+from cython.cimports.streamnb.records.selector import Selector
 
-from streamnb.records import Selector, value_at
+from streamnb.records import value_at
 
 TOO_FEW_CLASSES, NO_FIELDS, LOW_CONFIDENCE = "too_few_classes", "no_fields", "low_confidence"
 
@@ -30,14 +31,7 @@ class OutputOptions:
     explain: int = 0
 
 
-@cython.cclass
 class Answerer:
-    selector: Any
-    model: Any
-    min_confidence: cython.double
-    keep: tuple
-    explain: cython.Py_ssize_t
-
     def __init__(self, selector: Selector, options: OutputOptions) -> None:
         self.selector, self.model = selector, selector.model
         self.min_confidence, self.explain = options.min_confidence, options.explain
@@ -47,7 +41,7 @@ class Answerer:
         """The output for a decoded record. Nothing is learned."""
         return self.answer(fields, self.selector.select(fields), source)
 
-    def answer(self, fields: dict, x: dict, source: Any) -> Output:
+    def answer(self, fields: dict, x: dict, source: Any) -> Any:
         probabilities = self.model.classify_one(x) if x else {}
         output = self.compose(fields, probabilities, self.model.labels_learned, source)
         if self.explain and len(probabilities) > 1:
@@ -55,18 +49,18 @@ class Answerer:
             output.evidence = [{"feature": name, "weight": weight} for name, weight in strongest]
         return output
 
-    def compose(self, fields: dict, probabilities: dict, labels_learned: int, source: Any) -> Output:
-        output = Output(self.selector.id_of(fields), None, None, probabilities, labels_learned, source)
+    def compose(self, fields: dict, probabilities: dict, labels_learned: Any, source: Any) -> Any:
+        prediction = confidence = reason = None
         if len(probabilities) < 2:
             can_choose = labels_learned and not probabilities and len(self.model.labels) > 1
-            output.reason = NO_FIELDS if can_choose else TOO_FEW_CLASSES
+            reason = NO_FIELDS if can_choose else TOO_FEW_CLASSES
         else:
-            best = next(iter(probabilities))
-            output.confidence = confidence = probabilities[best]
-            if confidence >= self.min_confidence:
-                output.prediction = best
-            else:
-                output.reason = LOW_CONFIDENCE
+            for prediction, confidence in probabilities.items():  # noqa: B007
+                break
+            if cython.cast(cython.double, confidence) < self.min_confidence:
+                prediction, reason = None, LOW_CONFIDENCE
+        id = self.selector.id_of(fields)
+        output = Output(id, prediction, confidence, probabilities, labels_learned, source, reason)
         if self.keep:
             output.message = fields if self.keep == ("all",) else self._kept(fields)
         return output

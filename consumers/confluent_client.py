@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import operator
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -30,6 +29,7 @@ from streamnb.consumers.client import (
     Write,
 )
 from streamnb.consumers.client_settings import ClientSettings
+from streamnb.consumers.confluent_records import fetch, produce
 from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
 
@@ -68,8 +68,6 @@ REFUSALS = {
     KafkaError.POLICY_VIOLATION,
     KafkaError._UNSUPPORTED_FEATURE,
 }
-# Called directly, a failing `headers()` returns normally and leaves its error for some later call.
-_headers_of = operator.methodcaller("headers")
 
 
 @contextlib.contextmanager
@@ -83,43 +81,6 @@ def translated(action: str, harmless: int | None = None) -> Iterator[None]:
             raise kind(f"cannot {action}: {error.str()}") from exception
     except BufferError as exception:
         raise Interrupted(f"cannot {action}: the producer's queue is full") from exception
-
-
-def _produce(
-    producer: Producer, topic: str, partition: int, records: list[Record], report: Any = None
-) -> None:
-    produce: Any = producer.produce
-    for r in records:
-        produce(
-            topic, r.value, r.key, partition, report, None, r.timestamp if r.timestamp > 0 else 0, r.headers
-        )
-
-
-def _fetch(consumer: Consumer, limit: int, timeout: float, positions: dict) -> dict[Partition, list[Record]]:
-    """Also moves `positions` on. `consume` would wait out the whole timeout for a part batch."""
-    first = consumer.poll(timeout)
-    if first is None:
-        return {}
-    fetched: dict[Any, list[Record]] = {}
-    messages: list[Any] = [first, *consumer.consume(limit - 1, 0)]
-    topic = number = None
-    for m in messages:
-        if m.error() is not None:
-            if m.error().code() != KafkaError._PARTITION_EOF:
-                raise KafkaException(m.error())
-            positions[m.topic(), m.partition()] = m.offset()
-            continue
-        if m.partition() != number or m.topic() != topic:
-            topic, number = m.topic(), m.partition()
-            add = fetched.setdefault(Partition(topic, number), []).append
-        try:
-            headers = _headers_of(m)
-        except (UnicodeError, SystemError):  # a name is not UTF-8, and the library gives all or none
-            headers = None
-        add(Record(m.value(), m.key(), headers, m.timestamp()[1], m.offset()))
-    for partition, records in fetched.items():
-        positions[partition] = max(positions.get(partition, 0), records[-1].offset + 1)
-    return fetched
 
 
 def _within(seconds: float, call: Callable[..., Any], *arguments: Any) -> None:
@@ -158,7 +119,7 @@ class ConfluentReader:
 
     def poll(self, timeout: float) -> list[Record]:
         with translated(f"read {self._partition.topic}"):
-            return _fetch(self._consumer, 500, timeout, self._positions).get(self._partition, [])
+            return fetch(self._consumer, 500, timeout, self._positions).get(self._partition, [])
 
     def position(self) -> int:
         return self._positions[self._partition]
@@ -186,7 +147,7 @@ class ConfluentMember:
 
     def poll(self, limit: int, timeout: float) -> dict[Partition, list[Record]]:
         with translated("read the input"):
-            return _fetch(self._consumer, limit, timeout, self._positions)
+            return fetch(self._consumer, limit, timeout, self._positions)
 
     def committed(self, partitions: list[Partition]) -> dict[Partition, Offset]:
         with translated("read the group's offsets"):
@@ -227,7 +188,7 @@ class ConfluentMember:
         with translated(f"commit a batch to {topics or 'the group'}"):
             producer.begin_transaction()
             for write in writes:
-                _produce(producer, *write)
+                produce(producer, *write)
             if producer.flush(self._patience):
                 raise Interrupted("cannot commit a batch: no answer in time")
             # After a broker restart this call can outlast its own timeout for ever.
@@ -312,7 +273,7 @@ class ConfluentClient:
         producer = self._appender = self._appender or self._producer({"linger.ms": 0})
         reports: list[Any] = []
         with translated(f"write to {partition.topic}"):
-            _produce(producer, *partition, [record], lambda _, message: reports.append(message))
+            produce(producer, *partition, [record], lambda _, message: reports.append(message))
             if producer.flush(2 * TIMEOUT):
                 raise Interrupted(f"cannot write to {partition.topic}: no answer in time")
             if reports[0].error():

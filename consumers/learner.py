@@ -11,17 +11,18 @@ import logging
 import math
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import cython
 import msgspec
+from cython.cimports.streamnb.consumers.ledger import Ledger
+from cython.cimports.streamnb.consumers.record import Origin
+from cython.cimports.streamnb.records.selector import Selector
 
 from streamnb.consumers import formats
 from streamnb.consumers.formats import BadState, Lesson, Lessons, Progress, Snapshot
-from streamnb.consumers.ledger import Ledger
-from streamnb.consumers.record import Origin
 from streamnb.errors import BadMessage
 from streamnb.models import from_bytes
-from streamnb.records import Selector
 
 LEARNED, DUPLICATE, CORRECTED = "learned", "duplicate", "corrected"
 FORGOTTEN, SUPERSEDED, REPLAYED = "forgotten", "superseded", "replayed"
@@ -40,14 +41,22 @@ class Learner:
         self.progress = snapshot.progress if snapshot else Progress()
         self.ledger = Ledger(snapshot.ledger, snapshot.ledger_labels) if snapshot else Ledger()
         self.outcome = LEARNED  # of the latest `learn`
-        self._selector: Selector | None = None
+        self._selector = None
 
-    def learn(self, x: dict, label: str | None, key: int, rank: tuple[int, int, int]) -> dict | None:
+    def learn(
+        self,
+        x: dict,
+        label: Any,
+        key: cython.longlong,
+        timestamp: cython.longlong,
+        origin: cython.longlong,
+        offset: cython.longlong,
+    ) -> dict | None:
         """Applies one label. If it is the message's first, returns the probabilities from just before."""
         progress, probabilities = self.progress, None
         row = self.ledger.find(key) if key else -1
         if row >= 0:
-            self.outcome = self._reconsider(row, x, label, rank)
+            self.outcome = self._reconsider(row, x, label, (timestamp, origin, offset))
         else:
             if label is None:
                 self.outcome = NOT_REMEMBERED
@@ -56,12 +65,14 @@ class Learner:
                 progress.clock += 1
                 self.outcome = LEARNED
             if key:
-                self.ledger.add(key, rank, label, progress.clock)
-        if rank[0] > progress.newest:
-            progress.newest = rank[0]
+                row = self.ledger.add(key)
+                self.ledger.set_rank(row, timestamp, origin, offset)
+                self.ledger.set_label(row, label, progress.clock)
+        if timestamp > cython.cast(cython.longlong, progress.newest):
+            progress.newest = timestamp
         return probabilities
 
-    def _reconsider(self, row: int, x: dict, label: str | None, rank: tuple[int, int, int]) -> str:
+    def _reconsider(self, row: int, x: dict, label: str | None, rank: tuple) -> str:
         ledger, standing = self.ledger, self.ledger.label(row)
         if rank < ledger.rank(row):
             return DUPLICATE if label == standing else SUPERSEDED
@@ -78,7 +89,7 @@ class Learner:
                     raise
                 self.progress.clock += 1
             ledger.set_label(row, label, self.progress.clock)
-        ledger.set_rank(row, rank)
+        ledger.set_rank(row, rank[0], rank[1], rank[2])
         return DUPLICATE if label == standing else FORGOTTEN if label is None else CORRECTED
 
     def replay(self, record: Lessons, skip: Sequence[tuple[int, int]] = ()) -> int:
@@ -93,13 +104,13 @@ class Learner:
         for lesson in _decode_lessons(record.lessons):
             if lesson.offset < mark:
                 continue
-            if skip and any(start <= lesson.timestamp <= end for start, end in skip):
+            if skip and _is_within(lesson.timestamp, skip):
                 skipped += 1
                 continue
             label = lesson.label and progress.renames.get(lesson.label, lesson.label)
             try:
                 x = selector.adopt(lesson.x, record.fields)
-                self.learn(x, label, lesson.key, (lesson.timestamp, origin.hash, lesson.offset))
+                self.learn(x, label, lesson.key, lesson.timestamp, origin.hash, lesson.offset)
             except BadMessage as error:  # such as by the other algorithm of a new epoch
                 log.error(
                     "The lesson from %s, offset %d, is refused: %s", origin.partition, lesson.offset, error
@@ -116,7 +127,7 @@ class Learner:
         return self._snapshot(model=self.model.to_bytes())
 
     @classmethod
-    def from_snapshot(cls, snapshot: Snapshot) -> "Learner":
+    def from_snapshot(cls, snapshot: Snapshot) -> Self:
         return cls(from_bytes(snapshot.model), snapshot)
 
     def save(self, path: Any) -> None:
@@ -131,11 +142,15 @@ class Learner:
             self.model.metadata.pop(METADATA_KEY, None)
 
     @classmethod
-    def from_model(cls, model: Any) -> "Learner":
+    def from_model(cls, model: Any) -> Self:
         """Takes over a model, with whatever `save` left in it."""
         learner = cls(model, saved := take_saved(model))
         learner.ledger.rename(renames_made(saved, model))
         return learner
+
+
+def _is_within(timestamp: int, periods: Sequence[tuple[int, int]]) -> bool:
+    return any(start <= timestamp <= end for start, end in periods)
 
 
 def class_counts(model: Any) -> dict[str, float]:

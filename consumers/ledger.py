@@ -18,20 +18,12 @@ LEARNED_AT = cython.declare(cython.Py_ssize_t, 5)
 COLUMNS = 6
 
 
-@cython.cclass
 class Ledger:
     """`find` gives an entry's row, or -1. A row is good until the next `add`. The label None is forgotten."""
 
-    labels = cython.declare(list, visibility="readonly")
-    _numbers: dict
-    _entries: cython.longlong[:, ::1]
-    _index: cython.int[::1]
-    _capacity: cython.Py_ssize_t
-    _size: cython.Py_ssize_t
-    _oldest: cython.Py_ssize_t
-
     def __init__(self, entries: bytes = b"", labels: list | None = None, capacity: int = CAPACITY) -> None:
-        self._capacity = capacity
+        self._capacity, self._size, self._oldest = capacity, 0, 0
+        self._index = np.empty(0, np.intc)
         self._set_labels(list(labels or ()))
         rows = np.frombuffer(entries, "<i8").reshape(COLUMNS, -1).T[-capacity:]
         if len(rows) and not 0 <= rows[:, LABEL].min() <= rows[:, LABEL].max() < len(self.labels):
@@ -46,7 +38,7 @@ class Ledger:
         columns = np.asarray(self._entries)[: self._size].T
         return np.roll(columns, -self._oldest, axis=1).astype("<i8", copy=False).tobytes()
 
-    def find(self, key: cython.longlong) -> int:
+    def find(self, key: cython.longlong) -> cython.Py_ssize_t:
         return self._index[self._slot_of(key)]
 
     def label(self, row: cython.Py_ssize_t) -> str | None:
@@ -58,20 +50,33 @@ class Ledger:
     def rank(self, row: cython.Py_ssize_t) -> tuple:
         return self._entries[row, TIMESTAMP], self._entries[row, ORIGIN], self._entries[row, OFFSET]
 
-    @cython.ccall
-    def set_rank(self, row: cython.Py_ssize_t, rank: tuple) -> None:
-        self._entries[row, TIMESTAMP], self._entries[row, ORIGIN], self._entries[row, OFFSET] = rank
+    def set_rank(
+        self,
+        row: cython.Py_ssize_t,
+        timestamp: cython.longlong,
+        origin: cython.longlong,
+        offset: cython.longlong,
+    ) -> cython.int:
+        self._entries[row, TIMESTAMP], self._entries[row, ORIGIN] = timestamp, origin
+        self._entries[row, OFFSET] = offset
+        return 0
 
-    @cython.ccall
-    def set_label(self, row: cython.Py_ssize_t, label: object, learned_at: cython.longlong) -> None:
+    def set_label(self, row: cython.Py_ssize_t, label: object, learned_at: cython.longlong) -> cython.int:
         number = self._numbers.get(label)
         if number is None:
             number = self._numbers[label] = len(self.labels)
             self.labels.append(label)
         self._entries[row, LABEL], self._entries[row, LEARNED_AT] = number, learned_at
+        return 0
 
-    def add(self, key: cython.longlong, rank: tuple, label: object, learned_at: cython.longlong) -> None:
-        """Enters a key that `find` did not find, in place of the oldest if the ledger is full."""
+    def add(
+        self,
+        key: cython.longlong,
+    ) -> cython.Py_ssize_t:
+        """Enters a key that `find` did not find, in place of the oldest if the ledger is full.
+
+        Returns its row, whose rank and label must then be set.
+        """
         row: cython.Py_ssize_t = self._size
         if self._size == self._capacity:
             row, self._oldest = self._oldest, (self._oldest + 1) % self._capacity
@@ -82,8 +87,7 @@ class Ledger:
             self._size += 1
         self._entries[row, KEY] = key
         self._index[self._slot_of(key)] = row
-        self.set_rank(row, rank)
-        self.set_label(row, label, learned_at)
+        return row
 
     def rename(self, renames: dict) -> None:
         self._set_labels([renames.get(label, label) for label in self.labels])
@@ -102,7 +106,6 @@ class Ledger:
         for row in range(self._size):
             self._index[self._slot_of(self._entries[row, KEY])] = row
 
-    @cython.cfunc
     def _slot_of(self, key: cython.longlong) -> cython.Py_ssize_t:
         """The slot that holds a key, or else the empty one where it would go."""
         mask: cython.Py_ssize_t = self._index.shape[0] - 1
@@ -111,8 +114,7 @@ class Ledger:
             slot = (slot + 1) & mask
         return slot
 
-    @cython.cfunc
-    def _vacate(self, gap: cython.Py_ssize_t) -> None:
+    def _vacate(self, gap: cython.Py_ssize_t) -> cython.int:
         """Empties a slot, moving back each later entry that the gap would hide."""
         mask: cython.Py_ssize_t = self._index.shape[0] - 1
         slot: cython.Py_ssize_t = (gap + 1) & mask
@@ -122,3 +124,4 @@ class Ledger:
                 self._index[gap], gap = self._index[slot], slot
             slot = (slot + 1) & mask
         self._index[gap] = -1
+        return 0

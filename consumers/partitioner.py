@@ -4,6 +4,7 @@ Both clients are told the partition. kafka-python's own choice would cost more t
 """
 
 import cython
+from cython.cimports.streamnb.consumers.record import Record
 
 _SEED = cython.declare(cython.uint, 0x9747B28C)
 _MIX = cython.declare(cython.uint, 0x5BD1E995)
@@ -30,7 +31,9 @@ def _murmur2(key: bytes) -> cython.uint:
 def restamp(records: list, now: int, before: int, after: int) -> None:
     """A timestamp that the topic would refuse, by the time it arrives, gives way to the present."""
     margin = 60_000
-    earliest, latest = max(0, now - before + min(margin, before // 2)), now + after - min(margin, after // 2)
+    earliest: cython.longlong = max(0, now - before + min(margin, before // 2))
+    latest: cython.longlong = min(now + after - min(margin, after // 2), 2**63 - 1)
+    record: Record
     for record in records:
         if not earliest <= record.timestamp <= latest:
             record.timestamp = 0
@@ -39,6 +42,7 @@ def restamp(records: list, now: int, before: int, after: int) -> None:
 def spread(records: list, partitions: list, home: cython.Py_ssize_t) -> None:
     """Adds each record to its partition's list. Those with no key stay together, and so in order."""
     count: cython.Py_ssize_t = len(partitions)
+    record: Record
     for record in records:
-        key = record.key
-        partitions[(home if key is None else _murmur2(key) & 0x7FFFFFFF) % count].append(record)
+        own: list = partitions[(home if record.key is None else _murmur2(record.key) & 0x7FFFFFFF) % count]
+        own.append(record)

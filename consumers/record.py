@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cython
 import msgspec
 from xxhash import xxh3_64_intdigest
 
@@ -16,19 +17,26 @@ class Partition(NamedTuple):
         return f"{self.topic} partition {self.number}"
 
 
-class Record(msgspec.Struct, gc=False):
+class Record:
     """`timestamp` is in milliseconds. In a record to be written, 0 means now, and `offset` is ignored."""
 
-    value: bytes | None
-    key: bytes | None = None
-    headers: Headers | None = None
-    timestamp: int = 0
-    offset: int = 0
+    def __init__(
+        self,
+        value: bytes | None,
+        key: bytes | None = None,
+        headers: list | None = None,
+        timestamp: cython.longlong = 0,
+        offset: cython.longlong = 0,
+    ) -> None:
+        self.value, self.key, self.headers = value, key, headers
+        self.timestamp, self.offset = timestamp, offset
 
-    def size(self) -> int:
+    def size(self) -> cython.Py_ssize_t:
         """No less than the bytes that it takes in a batch of its own."""
-        headers = sum(len(name.encode()) + len(value or b"") + 10 for name, value in self.headers or ())
-        return len(self.value or b"") + len(self.key or b"") + headers + 100
+        size = len(self.value or b"") + len(self.key or b"") + 100
+        for name, value in self.headers or ():
+            size += len(name.encode()) + len(value or b"") + 10
+        return size
 
 
 class Source(msgspec.Struct, gc=False):
@@ -47,8 +55,6 @@ class Line(msgspec.Struct, gc=False):
 
 class Origin:
     """A partition of one topic, told apart from that of an earlier topic of the same name."""
-
-    __slots__ = ("hash", "is_kafka", "is_labels", "name", "number", "partition", "topic", "topic_id")
 
     def __init__(self, topic: str, number: int, topic_id: str, is_labels: bool = False) -> None:
         self.topic, self.number, self.topic_id, self.is_labels = topic, number, topic_id, is_labels

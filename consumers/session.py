@@ -174,8 +174,9 @@ class Session:
             spread(records, partitions, origin.number)
         writes = [Write(output, number, records) for number, records in enumerate(partitions) if records]
         letters = [letter.fitted(limits.dead_letters) for letter in batch.dead_letters]
-        lessons = list(batch.lesson_records(self.stage.model.fields, limits.lessons))
-        return [*writes, Write(self.plan.dead_letters, 0, letters), Write(*self.group.lessons, lessons)]
+        lessons = batch.lesson_records(self.stage.model.fields, limits.lessons)
+        # The lessons go first: they are few and large, so they travel while the outputs are being handed over.
+        return [Write(*self.group.lessons, lessons), *writes, Write(self.plan.dead_letters, 0, letters)]
 
     def _report(self, batch: Batch, began: float) -> None:
         statistics, now = self.statistics, self.host.now()

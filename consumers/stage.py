@@ -11,37 +11,44 @@ from typing import Any
 
 import cython
 import msgspec
+from cython.cimports.streamnb.consumers.answers import Answerer
+from cython.cimports.streamnb.consumers.batch import Batch
+from cython.cimports.streamnb.consumers.learner import Learner
+from cython.cimports.streamnb.consumers.record import Origin, Record, new_record
+from cython.cimports.streamnb.consumers.teacher import Teacher
+from cython.cimports.streamnb.records.selector import Selector
 
 from streamnb.consumers import batch as causes
-from streamnb.consumers.answers import Answerer
-from streamnb.consumers.batch import Batch, DeadLetter, Refused, check_size
+from streamnb.consumers.batch import DeadLetter, Refused, check_size
 from streamnb.consumers.feedback import Resolver, id_text, is_output, prediction_made, says_forget
-from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED, Learner
-from streamnb.consumers.record import Line, Origin, Record, Source
+from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED
+from streamnb.consumers.record import Line, Source
 from streamnb.consumers.stage_options import Limits, StageOptions
-from streamnb.consumers.teacher import Teacher
 from streamnb.consumers.values import follow_model, labels_decoder
 from streamnb.consumers.window import Finder, Message
 from streamnb.errors import BadMessage
 
-_encode = msgspec.json.Encoder().encode
+_encode_into = cython.declare(object, msgspec.json.Encoder().encode_into)
 
 
+@cython.final
 @cython.cclass
 class Stage:
-    learner = cython.declare(object, visibility="readonly")
+    learner = cython.declare(Learner, visibility="readonly")
     model = cython.declare(object, visibility="readonly")
-    selector = cython.declare(object, visibility="readonly")
+    selector = cython.declare(Selector, visibility="readonly")
     decode = cython.declare(object, visibility="readonly")
     limits = cython.declare(object, visibility="readonly")
     _decode_label: Any
-    _answerer: Any
-    _teacher: Any
+    _answerer: Answerer
+    _teacher: Teacher
     _resolver: Any
-    _batch: Any
+    _batch: Batch
+    _scratch: bytearray
     _known_fields: cython.Py_ssize_t
     _late_fields: cython.Py_ssize_t
     _surely_fits: cython.Py_ssize_t
+    _needs_key: cython.bint
 
     def __init__(self, learner: Learner, options: StageOptions, limits: Limits | None = None) -> None:
         self.learner, self.model, self.limits = learner, learner.model, limits or Limits()
@@ -52,6 +59,7 @@ class Stage:
         self._teacher = Teacher(learner, self.selector, options.classes, self.limits)
         self._resolver = Resolver(self.selector, options.decode)
         self._batch, self._known_fields, self._late_fields = Batch(), len(self.model.fields), 0
+        self._scratch, self._needs_key = bytearray(), self.limits.needs_key
         # Evidence, too, has to be gathered before the label is learned.
         self._surely_fits = -1 if options.output.explain else Limits.surely_fits(self.limits.output)
 
@@ -70,6 +78,7 @@ class Stage:
     def process(self, origin: Origin, records: Iterable[Record], finder: Finder) -> int:
         """Adds records of one partition to the batch. Returns how many: a label that must wait stops it."""
         done: cython.Py_ssize_t = 0
+        record: Record
         for record in records:
             try:
                 if record.value is None:
@@ -84,7 +93,7 @@ class Stage:
         return done
 
     @cython.cfunc
-    def _process(self, origin: Any, record: Any, finder: Any) -> cython.bint:
+    def _process(self, origin: Origin, record: Record, finder: Any) -> cython.bint:
         try:
             fields: dict = (self._decode_label if origin.is_labels else self.decode)(record.value)
         except BadMessage as error:
@@ -112,27 +121,27 @@ class Stage:
 
     @cython.cfunc
     def _message(
-        self, origin: Any, record: Any, fields: dict, x: dict, new: Any, label: Any, finder: Any
+        self, origin: Origin, record: Record, fields: dict, x: dict, new: Any, label: Any, finder: Any
     ) -> None:
-        batch, key, headers = self._batch, record.key, record.headers
+        batch, teacher = self._batch, self._teacher
         source = (
             Source(origin.topic, origin.number, record.offset) if origin.is_kafka else Line(record.offset)
         )
         id = self.selector.id_of(fields)
         if id is not None and not (type(id) is str and id):
             id = id_text(id)
-        if key is None and self.limits.needs_key:
+        if record.key is None and self._needs_key:
             raise Refused(causes.NO_KEY, "the record has no key, and the output topic is compacted")
-        size: cython.Py_ssize_t = record.size() if headers else len(record.value) + len(key or b"")
-        output = self._measured_output(record, fields, x, new, source) if size > self._surely_fits else None
+        is_large: cython.bint = record.size() > self._surely_fits
+        output = self._measured_output(record, fields, x, new, source) if is_large else None
         labels_learned, probabilities = self.model.labels_learned, None
         if label is None:
             probabilities = self.model.classify_one(x, None, 5, True) if x else {}
-        elif not self._teacher.is_replayed(origin, record, batch):
-            lesson = self._teacher.lesson(origin, record, x, new, label, id, None)
-            if output is None and self.learner.ledger.find(lesson.key) >= 0:
+        elif not teacher.is_replayed(origin, record, batch):
+            teacher.prepare(origin, record, x, new, label, id, None)
+            if output is None and self.learner.ledger.find(teacher.key) >= 0:
                 output = self._answerer.answer(fields, x, source)
-            probabilities = self._teacher.teach(origin, lesson, x, new, batch)
+            probabilities = teacher.teach(origin, record, x, new, label, batch)
         if output is None and probabilities is None:
             output = self._measured_output(record, fields, x, new, source)
         elif output is None:
@@ -143,15 +152,21 @@ class Stage:
             batch.predictions.append(prediction)
             if label is not None and probabilities is not None:
                 batch.score(label, prediction, probabilities)
-        encoded = _encode(output)
-        batch.outputs[origin].append(Record(encoded, key, headers, record.timestamp))
+        encoded = self._encode(output)
+        batch.add_output(origin, new_record(encoded, record.key, record.headers, record.timestamp, 0))
         if id is not None and finder.window is not None:
             finder.window.add(Message(id, origin, record.offset, record.value, encoded))
+
+    @cython.cfunc
+    def _encode(self, output: Any) -> bytes:
+        """Quicker than a buffer of its own that grows step by step, and it keeps no spare room."""
+        _encode_into(output, self._scratch)
+        return bytes(self._scratch)
 
     def _measured_output(self, record: Record, fields: dict, x: dict, new: Any, source: Any) -> Any:
         known = {path: value for path, value in x.items() if path not in new} if new else x
         output = self._answerer.answer(fields, known, source)
-        check_size("output", Record(_encode(output), record.key, record.headers), self.limits.output)
+        check_size("output", Record(self._encode(output), record.key, record.headers), self.limits.output)
         return output
 
     def _feedback(self, origin: Origin, record: Record, fields: dict, label: Any, finder: Finder) -> bool:
@@ -165,8 +180,8 @@ class Stage:
         x, new = self.selector.select_for_learning(subject.fields)
         if not x:
             raise BadMessage("the label's message has none of the model's fields")
-        lesson = self._teacher.lesson(origin, record, x, new, label, subject.id, subject.found)
-        self._teacher.teach(origin, lesson, x, new, self._batch)
+        self._teacher.prepare(origin, record, x, new, label, subject.id, subject.found)
+        self._teacher.teach(origin, record, x, new, label, self._batch)
         if label is None and self.learner.outcome in (NOT_REMEMBERED, SUPERSEDED):
             self._batch.unforgotten.append((origin, record.offset))
         elif self.learner.outcome == LEARNED:

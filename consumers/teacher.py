@@ -4,80 +4,90 @@ from typing import Any
 
 import cython
 import msgspec
+from cython.cimports.streamnb.consumers.batch import Batch
+from cython.cimports.streamnb.consumers.learner import Learner
+from cython.cimports.streamnb.consumers.lesson_records import LessonRecords
+from cython.cimports.streamnb.consumers.record import Origin, Record
+from cython.cimports.streamnb.records.selector import Selector
 from xxhash import xxh3_64_intdigest
 
-from streamnb.consumers.batch import BAD_LABEL, UNKNOWN_CLASS, Refused, check_size, lesson_record
+from streamnb.consumers.batch import BAD_LABEL, UNKNOWN_CLASS, Refused, check_size
 from streamnb.consumers.formats import Lesson
 from streamnb.consumers.learner import REPLAYED
 from streamnb.errors import BadMessage
 
-_encode = msgspec.json.Encoder().encode
-_encode_sorted = msgspec.json.Encoder(order="sorted").encode
-_Raw = msgspec.Raw
+_encode = cython.declare(object, msgspec.json.Encoder().encode)
+_encode_sorted = cython.declare(object, msgspec.json.Encoder(order="sorted").encode)
+_Raw = cython.declare(object, msgspec.Raw)
 
 
-@cython.cclass
 class Teacher:
-    _learner: Any
-    _progress: Any
-    _selector: Any
-    _classes: frozenset
-    _limit: cython.Py_ssize_t
-    _surely_fits: cython.Py_ssize_t
+    """`prepare` may refuse a label, and changes no model. `teach` follows it."""
 
-    def __init__(self, learner: Any, selector: Any, classes: tuple, limits: Any) -> None:
-        self._learner, self._progress, self._selector = learner, learner.progress, selector
-        self._classes = frozenset([self._progress.renames.get(name, name) for name in classes])
+    def __init__(self, learner: Learner, selector: Selector, classes: tuple, limits: Any) -> None:
+        self._learner, self._selector = learner, selector
+        self._marks, self._renames = learner.progress.marks, learner.progress.renames
+        self._classes = frozenset([self._renames.get(name, name) for name in classes])
         self._limit, self._surely_fits = limits.lessons, limits.surely_fits(limits.lessons)
+        self._body = b""
+        self.key = 0  # the prepared message's name in the ledger, or 0 if it has none
 
-    def label_of(self, fields: dict) -> str | None:
+    def label_of(self, fields: dict) -> Any:
         try:
             label = self._selector.label_of(fields)
         except BadMessage as error:
             raise Refused(BAD_LABEL, error) from None
         if label is None:
             return None
-        if self._progress.renames:
-            label = self._progress.renames.get(label, label)
+        if self._renames:
+            label = self._renames.get(label, label)
         if self._classes and label not in self._classes:
             raise Refused(UNKNOWN_CLASS, "the label is not one of --classes")
         return label
 
-    def is_replayed(self, origin: Any, record: Any, batch: Any) -> bool:
+    def is_replayed(self, origin: Origin, record: Record, batch: Batch) -> cython.bint:
         """Whether this record's label was learned before, as after an offset reset."""
-        if origin.is_kafka and record.offset < self._progress.marks.get(origin.name, 0):
+        mark: cython.longlong = self._marks.get(origin.name, 0) if origin.is_kafka else 0
+        if record.offset < mark:
             batch.outcomes.append(REPLAYED)
             return True
         return False
 
-    def lesson(
-        self, origin: Any, record: Any, x: dict, new: Any, label: str | None, id: str | None, found: Any
-    ) -> Any:
-        """Changes nothing. A message with no id is known by its place in Kafka: `found`'s, or the record's."""
+    def prepare(
+        self, origin: Origin, record: Record, x: dict, new: Any, label: Any, id: Any, found: Any
+    ) -> cython.int:
+        """A message with no id is known by its place in Kafka: `found`'s, or the record's."""
         if id is not None:
-            name = xxh3_64_intdigest(id.encode())
+            name = xxh3_64_intdigest(cython.cast(str, id).encode())
         elif origin.is_kafka:
             name = origin.hash + record.offset if found is None else found.origin.hash + found.offset
         else:
-            return Lesson(record.offset, record.timestamp, label, 0, None)
-        body: bytes = _encode_sorted(x) if len(x) > 1 else _encode(x)
-        key: cython.ulonglong = xxh3_64_intdigest(body, name)
-        lesson = Lesson(record.offset, record.timestamp, label, key >> 1 or 1, _Raw(body))
-        if len(body) > self._surely_fits:
+            self.key = 0
+            return 0
+        self._body = _encode_sorted(x) if len(x) > 1 else _encode(x)
+        digest: cython.ulonglong = xxh3_64_intdigest(self._body, name)
+        self.key = digest >> 1 or 1
+        if len(self._body) > self._surely_fits:
+            alone = LessonRecords(origin)
+            alone.add(self._lesson(record, label))
             roles = self._learner.model.fields | (new or {})
-            check_size("lesson", lesson_record(origin, [lesson], roles, self._limit), self._limit)
-        return lesson
+            check_size("lesson", alone.fitted(roles, self._limit)[0], self._limit)
+        return 0
 
-    def teach(self, origin: Any, lesson: Any, x: dict, new: Any, batch: Any) -> dict | None:
+    def teach(
+        self, origin: Origin, record: Record, x: dict, new: Any, label: Any, batch: Batch
+    ) -> dict | None:
         """If this is the message's first label, returns the probabilities from just before."""
         if new:
             self._selector.join(new)
-        label, offset = lesson.label, lesson.offset
-        probabilities = self._learner.learn(x, label, lesson.key, (lesson.timestamp, origin.hash, offset))
+        probabilities = self._learner.learn(x, label, self.key, record.timestamp, origin.hash, record.offset)
         batch.outcomes.append(self._learner.outcome)
         if label is not None:
             batch.labels.append(label)
         if origin.is_kafka:
-            self._progress.marks[origin.name] = offset + 1
-            batch.lessons[origin].append(lesson)
+            self._marks[origin.name] = record.offset + 1
+            batch.add_lesson(origin, self._lesson(record, label))
         return probabilities
+
+    def _lesson(self, record: Record, label: Any) -> Any:
+        return Lesson(record.offset, record.timestamp, label, self.key, _Raw(self._body))

@@ -32,31 +32,11 @@ _MOST_NOTES = 100
 log = logging.getLogger("streamnb.records")
 
 
-@cython.cclass
 class Selector:
     """Selects for one model object. `fields` holds names such as `user.name` or `zip:category`.
 
     `late_fields` counts the values that were passed over because their field came too late to join.
     """
-
-    model = cython.declare(object, visibility="readonly")
-    label = cython.declare(str, visibility="readonly")
-    id = cython.declare(str, visibility="readonly")
-    late_fields = cython.declare(cython.Py_ssize_t, visibility="readonly")
-    named = cython.declare(dict, visibility="readonly")
-    _join_until: cython.double
-    _aliases: dict
-    _meanings: dict
-    _fields: dict  # the model's
-    _roles: dict  # those of them that are used
-    _spellings: dict
-    _reserved: set
-    _left_out: set
-    _declined: set  # folded, from the model's earlier files
-    _late: set
-    _labels: dict  # texts, and categories, that are known to need no respelling
-    _categories: set
-    _largest: cython.double
 
     def __init__(
         self,
@@ -70,17 +50,27 @@ class Selector:
         self.model, self.label, self.id, self._join_until = model, label, id, join_until
         self.named = parse_fields(fields or (), model.roles)
         self._reserved = ({id, *reserved} - {*self.named, *model.fields}) | {label}
-        self._left_out, self._late, self._labels, self._largest = set(), set(), {}, MAX_NUMBER
+        self.late_fields, self._largest = 0, MAX_NUMBER
         if label in self.named or label in model.fields:
             raise BadSetting(f"{listing([label])} cannot be both the label and a field in use: check --label")
         for path, role in self.named.items():
             if role and model.fields.get(path, role) != role:
                 raise BadSetting(f"the model uses {listing([path])} as {model.fields[path]}, not as {role}")
-        self._fields, self._roles, self._spellings, self._aliases, self._meanings = {}, {}, {}, {}, {}
-        self._categories, self._declined = set(), set(map(folded, model.metadata.get(FIELDS_LEFT_OUT, ())))
+        self._fields: dict[str, str] = {}  # the model's
+        self._roles: dict[str, str] = {}  # those of them that are used
+        self._spellings: dict[str, str] = {}
+        self._aliases: dict[str, str] = {}
+        self._meanings: dict[str, str] = {}
+        self._left_out: set[str] = set()
+        self._late: set[str] = set()
+        self._declined = set(map(folded, model.metadata.get(FIELDS_LEFT_OUT, ())))  # by earlier files
+        # Labels, and categories, that are known to need no respelling.
+        self._labels: dict[str, str] = {}
+        self._categories: set[str] = set()
         self._take_in(model.fields)
 
-    def label_of(self, record: dict) -> str | None:
+    def label_of(self, record: dict) -> Any:
+        """The label's text, or None."""
         value = self._get(record, self.label)
         if type(value) is not str:
             return None if value is None else label_text(value)
@@ -194,7 +184,6 @@ class Selector:
                 self._roles[path] = ROLES[ROLES.index(role)]  # the very string, to compare by identity
                 self._spellings[folded(path)] = path
 
-    @cython.cfunc
     def _get(self, record: dict, path: str) -> object:
         value = record.get(path)
         if value is not None or path in record:
@@ -206,7 +195,6 @@ class Selector:
                 return record[key]
         return None
 
-    @cython.cfunc
     def _meaning(self, key: str) -> str:
         """The name of the label or the id if the key is a spelling of it, or else the key."""
         meaning = self._meanings.get(key)
@@ -216,7 +204,6 @@ class Selector:
                 self._meanings[key] = meaning
         return meaning
 
-    @cython.cfunc
     def _gather(self, record: dict, prefix: str, x: dict, unknown: Any, depth: cython.int) -> Any:
         """Puts known fields in x. Returns `unknown`, a dict or None, with the others added."""
         for key, value in record.items():
@@ -251,7 +238,6 @@ class Selector:
                     self._categories.add(value)
         return unknown
 
-    @cython.cfunc
     def _is_conformed(self, role: object, value: Any) -> cython.bint:
         if role is TEXT:
             return type(value) is str and len(value) > 0 and not value.isspace()

@@ -5,11 +5,10 @@ import itertools
 from dataclasses import dataclass, field
 
 from greenlet import getcurrent, greenlet
-from msgspec.structs import replace
 
 from streamnb.consumers.client import Interrupted, Topic
 from streamnb.consumers.host import Host
-from streamnb.consumers.record import Partition
+from streamnb.consumers.record import Partition, Record
 
 SESSION_SECONDS = TRANSACTION_SECONDS = 0.6
 
@@ -102,7 +101,8 @@ class Log:
 
     def append(self, record, transaction=None):
         offset = len(self.entries)
-        self.entries.append((record and replace(record, offset=offset), transaction))
+        stored = record and Record(record.value, record.key, record.headers, record.timestamp, offset)
+        self.entries.append((stored, transaction))
         if transaction and self.open.setdefault(transaction, offset) == offset:
             transaction.logs.append(self)
         return offset

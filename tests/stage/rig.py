@@ -33,7 +33,7 @@ class Rig:
         self.batch = self.stage.take_batch()
         self.statistics.add(self.batch)
         self.lessons += self.batch.lesson_records(self.model.fields, min(self.stage.limits.lessons, 512_000))
-        return [json.loads(output.value) for output in self.batch.outputs[origin]]
+        return [json.loads(output.value) for output in self.batch.outputs.get(origin, ())]
 
     def causes(self):
         return [letter.cause for letter in self.batch.dead_letters]

@@ -1,0 +1,51 @@
+"""Between confluent-kafka's messages and the stage's records. These loops run once for every record."""
+
+import operator
+from typing import Any
+
+import cython
+from confluent_kafka import KafkaError, KafkaException
+from cython.cimports.streamnb.consumers.record import Record, new_record
+
+from streamnb.consumers.record import Partition
+
+# Called directly, a failing `headers()` returns normally and leaves its error for some later call.
+_headers_of = cython.declare(object, operator.methodcaller("headers"))
+
+
+def produce(producer: Any, topic: str, partition: int, records: list, report: Any = None) -> None:
+    send = producer.produce
+    record: Record
+    for record in records:
+        send(
+            topic, record.value, record.key, partition, report, None, max(record.timestamp, 0), record.headers
+        )
+
+
+def fetch(consumer: Any, limit: int, timeout: float, positions: dict) -> dict:
+    """Records by partition. Also moves `positions` on."""
+    first = consumer.poll(timeout)  # `consume` would wait out the whole timeout for a part batch
+    if first is None:
+        return {}
+    fetched: dict = {}
+    records: list = []
+    topic = number = None
+    for message in [first, *consumer.consume(limit - 1, 0)]:
+        if (error := message.error()) is not None:
+            if error.code() != KafkaError._PARTITION_EOF:
+                raise KafkaException(error)
+            positions[message.topic(), message.partition()] = message.offset()
+            continue
+        if message.partition() != number or message.topic() != topic:
+            topic, number = message.topic(), message.partition()
+            records = fetched.setdefault(Partition(topic, number), [])
+        try:
+            headers = _headers_of(message)
+        except (UnicodeError, SystemError):  # a name is not UTF-8, and the library gives all or none
+            headers = None
+        records.append(
+            new_record(message.value(), message.key(), headers, message.timestamp()[1], message.offset())
+        )
+    for partition, records in fetched.items():
+        positions[partition] = max(positions.get(partition, 0), records[len(records) - 1].offset + 1)
+    return fetched
