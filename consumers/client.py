@@ -1,6 +1,7 @@
 """All that the stage needs of Kafka. Each client library, and the tests' simulation, provides it."""
 
 import importlib
+import re
 from typing import Literal, NamedTuple, Protocol
 
 from streamnb.consumers.client_settings import ClientSettings
@@ -8,7 +9,6 @@ from streamnb.consumers.record import Partition, Record
 from streamnb.errors import BadSetting, StreamNBError
 
 TIMEOUT = 10.0  # seconds, for any one request
-TOPIC_ID_LENGTH = 32
 CLIENTS = {"kafka-python": "python_client", "confluent": "confluent_client"}
 
 # `stable` ends at the first open transaction; `high` does not.
@@ -29,10 +29,24 @@ class Topic(NamedTuple):
 
 
 class Offset(NamedTuple):
-    """A group's offset. It is committed with its topic's id, so that a recreated topic is noticed."""
+    """A group's offset. It is committed with its topic's id, so that a recreated topic is noticed.
+
+    For a partition of labels, `lead` counts the messages that were taken ahead of them.
+    """
 
     offset: int
     topic_id: str
+    lead: int = 0
+
+    @property
+    def metadata(self) -> str:
+        return f"{self.topic_id}+{self.lead}" if self.lead else self.topic_id
+
+    @classmethod
+    def read(cls, offset: int, metadata: str | None) -> "Offset":
+        """An offset that a tool has reset carries nothing, or a note of the tool's own."""
+        ours = re.match(r"([0-9a-f]{32})(?:\+([0-9]{1,18}))?", metadata or "")
+        return cls(offset, ours[1], int(ours[2] or 0)) if ours else cls(offset, "")
 
 
 class Write(NamedTuple):
@@ -76,7 +90,10 @@ class Member(Protocol):
     def resume(self, partition: Partition) -> None: ...
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
-        """One transaction. Every write has reached its broker before the offsets are sent."""
+        """Starts one transaction. Every write has reached its broker before the offsets are sent."""
+
+    def settle(self) -> None:
+        """Waits until the transaction has committed. Only then may another start."""
 
 
 class Client(Protocol):

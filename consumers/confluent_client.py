@@ -2,8 +2,7 @@
 
 import base64
 import contextlib
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -20,7 +19,6 @@ from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetS
 
 from streamnb.consumers.client import (
     TIMEOUT,
-    TOPIC_ID_LENGTH,
     Edge,
     Interrupted,
     KafkaRefusal,
@@ -32,6 +30,7 @@ from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.confluent_records import fetch, produce
 from streamnb.consumers.failures import Failures
 from streamnb.consumers.record import Partition, Record
+from streamnb.consumers.watched import Watched
 
 TUNING = {"log_level": 0, "reconnect.backoff.max.ms": 1000, "socket.nagle.disable": True}
 CONSUMER_TUNING = {
@@ -81,30 +80,16 @@ def translated(action: str, harmless: int | None = None) -> Iterator[None]:
             raise kind(f"cannot {action}: {error.str()}") from exception
     except BufferError as exception:
         raise Interrupted(f"cannot {action}: the producer's queue is full") from exception
+    except TimeoutError as exception:
+        raise Interrupted(f"cannot {action}: no answer in time") from exception
 
 
-def _within(seconds: float, call: Callable[..., Any], *arguments: Any) -> None:
-    """Gives up on a call that hangs. Its thread is left behind, and the next session fences its producer."""
-    outcome: Future = Future()
-
-    def attempt() -> None:
-        try:
-            outcome.set_result(call(*arguments))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=attempt, daemon=True).start()
-    if wait([outcome], seconds).not_done:
-        raise Interrupted("cannot commit a batch: no answer in time")
-    outcome.result()
-
-
-def _topic_id_of(committed: TopicPartition) -> str:
+def _metadata_of(committed: TopicPartition) -> str | None:
     """The library reads metadata as a C string, and so runs past the end of what another client wrote."""
     try:
-        return (committed.metadata or "")[:TOPIC_ID_LENGTH]
+        return committed.metadata
     except UnicodeDecodeError as error:
-        return error.object[:TOPIC_ID_LENGTH].decode(errors="replace")
+        return error.object.decode(errors="replace")
 
 
 class ConfluentReader:
@@ -132,9 +117,13 @@ class ConfluentMember:
         self._positions: dict[Partition, int] = {}
         self._paused: set[Partition] = set()
         self._membership: Any = None
+        self._transaction: Watched | None = None
+        self._action = ""
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self.assignment = None
+        if self._transaction:  # it would be fenced once this worker joined again
+            self._transaction.wait()
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self.assignment = sorted(Partition(p.topic, p.partition) for p in partitions)
@@ -156,7 +145,9 @@ class ConfluentMember:
                 if at.error:
                     raise KafkaException(at.error)
         return {
-            Partition(p.topic, p.partition): Offset(p.offset, _topic_id_of(p)) for p in found if p.offset >= 0
+            Partition(p.topic, p.partition): Offset.read(p.offset, _metadata_of(p))
+            for p in found
+            if p.offset >= 0
         }
 
     def start(self, offsets: dict[Partition, int]) -> None:
@@ -182,24 +173,28 @@ class ConfluentMember:
         self._paused.discard(partition)
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
-        producer = self._producer
-        positions = [TopicPartition(*partition, *at) for partition, at in offsets.items()]
+        producer, membership, patience = self._producer, self._membership, self._patience
+        positions = [TopicPartition(*p, at.offset, at.metadata) for p, at in offsets.items()]
+
+        def finish() -> None:
+            if producer.flush(patience):
+                raise TimeoutError
+            producer.send_offsets_to_transaction(positions, membership, patience)
+            producer.commit_transaction(patience)
+
         topics = ", ".join(dict.fromkeys(write.topic for write in writes if write.records))
-        with translated(f"commit a batch to {topics or 'the group'}"):
+        self._action = f"commit a batch to {topics or 'the group'}"
+        with translated(self._action):
             producer.begin_transaction()
             for write in writes:
                 produce(producer, *write)
-            if producer.flush(self._patience):
-                raise Interrupted("cannot commit a batch: no answer in time")
-            # After a broker restart this call can outlast its own timeout for ever.
-            _within(
-                self._patience + 1,
-                producer.send_offsets_to_transaction,
-                positions,
-                self._membership,
-                self._patience,
-            )
-            producer.commit_transaction(self._patience)
+        # After a broker restart, sending the offsets can outlast its own timeout for ever.
+        self._transaction = Watched(finish, patience + 1)
+
+    def settle(self) -> None:
+        if self._transaction:
+            with translated(self._action):
+                self._transaction.result()
 
 
 class ConfluentClient:

@@ -9,6 +9,7 @@ from cython.cimports.streamnb.consumers.record import Record, new_record
 
 from streamnb.consumers.record import Partition
 
+_STEP = 500  # the library's objects for so many messages stay in the cache
 # Called directly, a failing `headers()` returns normally and leaves its error for some later call.
 _headers_of = cython.declare(object, operator.methodcaller("headers"))
 
@@ -25,12 +26,21 @@ def produce(producer: Any, topic: str, partition: int, records: list, report: An
 def fetch(consumer: Any, limit: int, timeout: float, positions: dict) -> dict:
     """Records by partition. Also moves `positions` on."""
     first = consumer.poll(timeout)  # `consume` would wait out the whole timeout for a part batch
-    if first is None:
-        return {}
     fetched: dict = {}
+    messages = [] if first is None else [first]
+    while messages:
+        _add(messages, fetched, positions)
+        limit -= len(messages)
+        messages = consumer.consume(min(_STEP, limit), 0) if limit > 0 else []
+    for partition, records in fetched.items():
+        positions[partition] = max(positions.get(partition, 0), records[len(records) - 1].offset + 1)
+    return fetched
+
+
+def _add(messages: list, fetched: dict, positions: dict) -> None:
     records: list = []
     topic = number = None
-    for message in [first, *consumer.consume(limit - 1, 0)]:
+    for message in messages:
         if (error := message.error()) is not None:
             if error.code() != KafkaError._PARTITION_EOF:
                 raise KafkaException(error)
@@ -46,6 +56,3 @@ def fetch(consumer: Any, limit: int, timeout: float, positions: dict) -> dict:
         records.append(
             new_record(message.value(), message.key(), headers, message.timestamp()[1], message.offset())
         )
-    for partition, records in fetched.items():
-        positions[partition] = max(positions.get(partition, 0), records[len(records) - 1].offset + 1)
-    return fetched

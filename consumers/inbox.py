@@ -1,7 +1,6 @@
 """What a worker holds for one assignment: where each partition starts, and the records fetched from it."""
 
 import logging
-import re
 from collections import deque
 from collections.abc import Callable
 
@@ -32,9 +31,8 @@ def starting_offsets(
     starts = {}
     for origin in origins:
         partition, first, end = origin.partition, earliest[origin.partition], ends[origin.partition]
-        offset, topic_id = committed.get(partition) or (None, progress.topic_ids.get(origin.topic, ""))
-        # An offset that a tool has reset carries no id, or a note of the tool's own.
-        if re.fullmatch("[0-9a-f]{32}", topic_id) and topic_id != origin.topic_id:
+        offset, topic_id, _ = committed.get(partition) or (None, progress.topic_ids.get(origin.topic, ""), 0)
+        if topic_id and topic_id != origin.topic_id:
             log.error(
                 "%s was recreated: what was unread of the old topic is lost. Reading the new.", partition
             )
@@ -98,7 +96,11 @@ class Inbox:
 
     def uncommitted(self) -> dict[Partition, Offset]:
         offsets = {
-            partition: Offset(feed.offset, feed.origin.topic_id) for partition, feed in self.feeds.items()
+            feed.origin.partition: Offset(
+                feed.offset, feed.origin.topic_id, lane.lead * (feed is lane.labels)
+            )
+            for lane in self.lanes
+            for feed in lane.feeds
         }
         return {partition: at for partition, at in offsets.items() if at != self.committed.get(partition)}
 

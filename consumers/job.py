@@ -1,9 +1,11 @@
 """What a worker is asked to do."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from streamnb.consumers.client import Interrupted
 from streamnb.consumers.stage_options import StageOptions
 from streamnb.consumers.topics import Plan
 
@@ -31,6 +33,14 @@ class BatchSize:
 
     def failed(self, records: int) -> None:
         self.records = max(1, min(self.records, records) // 2)
+
+    @contextlib.contextmanager
+    def trying(self, records: int) -> Iterator[None]:
+        try:
+            yield
+        except Interrupted:
+            self.failed(records)
+            raise
 
     def succeeded(self) -> None:
         self.records = min(self.most, self.records + self.records // 2 + 1)

@@ -27,12 +27,15 @@ class Keeper:
         self._max_age = min(DAY, plan.history / 7)
         self._next_trim = self._not_before = 0.0
 
-    def tend(self, learner: Learner) -> None:
-        """To be called between transactions, when all that the model has learned is committed."""
+    def tend(self, learner: Learner, settle: Callable[[], None]) -> None:
+        """To be called between batches. `settle` waits until all that the model has learned is committed."""
         now = self.host.now()
         if self.is_busy or now < self._not_before:
             return
-        snapshot = learner.snapshot() if self._is_due(learner.progress, now) else None
+        snapshot = None
+        if self._is_due(learner.progress, now):
+            settle()
+            snapshot = learner.snapshot()
         if snapshot or now >= self._next_trim:
             self.is_busy, epoch = True, learner.progress.epoch
             self.host.in_background(lambda: self._work(snapshot, epoch))

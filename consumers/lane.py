@@ -3,8 +3,8 @@
 1. With a labels topic, records are taken in timestamp order, so a lane waits for a partition that has
    records not yet fetched.
 2. A label whose message is not in the window waits while the input goes ahead, to the end that it had then.
-3. The input is never more than half a window ahead of the labels, however many of them wait in turn. The
-   window holds that half on top of its stated size.
+3. The input is never more than half a window ahead of the labels, however many of them wait in turn, and
+   however often the lane changes hands. The window holds that half on top of its stated size.
 """
 
 import heapq
@@ -43,6 +43,7 @@ class Lane(Finder):
         super().__init__(self._new_window() if self.labels is not None else None)
         self.is_window_whole = False
         self._lead: deque[tuple[int, Origin, int]] = deque()  # input taken ahead of a waiting label
+        self.inherited_lead = 0  # what was taken ahead before this lane began, until the window is rebuilt
         self._ends: dict[Partition, int] = {}
         self._ends_serve_before = 0  # labels fetched before the ends were asked for
 
@@ -51,7 +52,11 @@ class Lane(Finder):
         places = [[(feed.origin, feed.offset) for feed in lane.feeds] for lane in (self, old)]
         if places[0] == places[1] and old.window:
             self.window, self.is_window_whole, self._lead = old.window, old.is_window_whole, old._lead
-            old.window.max_bytes = self.window_bytes
+            self.inherited_lead, old.window.max_bytes = old.inherited_lead, self.window_bytes
+
+    @property
+    def lead(self) -> int:
+        return self.inherited_lead + len(self._lead)
 
     def advance(self, limit: int) -> int:
         """Processes up to `limit` records, and returns how many."""
@@ -73,6 +78,7 @@ class Lane(Finder):
             )
         if first is not labels:
             self._lead.clear()
+            self.inherited_lead = 0
         done = self._process(first, limit)
         if done or not others:
             return done
@@ -101,7 +107,7 @@ class Lane(Finder):
             if found is None and self.labels is None and not self.stage.model.fields:
                 # Only the first labelled message, which nothing could yet tell from a label.
                 self.window, self.is_window_whole = None, False
-        lead = self._lead
+        lead, self.inherited_lead = self._lead, 0
         while found and lead and lead[0][1] is found.origin and lead[0][2] <= found.offset:
             lead.popleft()
         return found
@@ -130,6 +136,9 @@ class Lane(Finder):
             tails.append(
                 recall(self.stage, feed.origin, archive.tail(feed.origin.partition, end, window.capacity))
             )
-        for _, message in heapq.merge(*tails, key=operator.itemgetter(0)):
+        lead: deque[tuple[int, Origin, int]] = deque(maxlen=min(self.inherited_lead, self.half))
+        for timestamp, message in heapq.merge(*tails, key=operator.itemgetter(0)):
             window.add(own.get((message.origin, message.offset), message))
+            lead.append((timestamp, message.origin, message.offset))
+        self._lead.extend(lead)
         self.window, self.is_window_whole = window, True

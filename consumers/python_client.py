@@ -2,10 +2,8 @@
 
 import contextlib
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
@@ -18,6 +16,7 @@ from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.failures import FailureLog, Failures
 from streamnb.consumers.python_fetching import fetch
 from streamnb.consumers.record import Partition, Record
+from streamnb.consumers.watched import Watched
 
 TIMEOUT_MS = int(TIMEOUT * 1000)
 JOIN_SECONDS = 3.0
@@ -71,17 +70,8 @@ def translated(action: str) -> Iterator[None]:
 
 
 def watched(job: Callable[[], Any], seconds: float = 2 * TIMEOUT) -> Any:
-    """Runs a call that has no timeout of its own. One that overruns is left behind on its thread."""
-    result: Future = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(job())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return result.result(seconds)
+    """Runs a call that has no timeout of its own."""
+    return Watched(job, seconds).result()
 
 
 def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -> Any:
@@ -145,11 +135,7 @@ class PythonMember(ConsumerRebalanceListener):
             found = {
                 p: self._consumer.committed(TopicPartition(*p), True, 2 * TIMEOUT_MS) for p in partitions
             }
-        return {
-            p: Offset(at.offset, (at.metadata or "").rstrip("\0"))
-            for p, at in found.items()
-            if at and at.offset >= 0
-        }
+        return {p: Offset.read(at.offset, at.metadata) for p, at in found.items() if at and at.offset >= 0}
 
     def start(self, offsets: dict[Partition, int]) -> None:
         # Once evicted, a consumer reports generation -1, which brokers do not fence.
@@ -182,7 +168,8 @@ class PythonMember(ConsumerRebalanceListener):
         producer, membership = self._producer, self._membership
         # With the NUL that confluent-kafka looks for, should it take the group over.
         positions = {
-            TopicPartition(*p): OffsetAndMetadata(at, f"{id}\0", -1) for p, (at, id) in offsets.items()
+            TopicPartition(*p): OffsetAndMetadata(at.offset, f"{at.metadata}\0", -1)
+            for p, at in offsets.items()
         }
 
         def finish() -> None:
@@ -202,6 +189,9 @@ class PythonMember(ConsumerRebalanceListener):
                 if not future.succeeded():
                     future.get(self._patience)
             watched(finish, self._patience)
+
+    def settle(self) -> None:
+        """`commit` has waited already: this library's listener could not hold up a rebalance until it ends."""
 
 
 class PythonClient:

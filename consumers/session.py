@@ -2,19 +2,21 @@
 
 1. Poll. On a new assignment, first read the lessons topic to its high watermark, then the group's offsets.
 2. Process a batch. The model learns at once. No transaction is open, so look-ups may take their time.
-3. In one transaction: write the outputs, dead letters and lessons, and wait for the brokers to have them;
+3. Once the previous transaction has committed, begin another: write the outputs, dead letters and lessons,
+   and wait for the brokers to have them;
 4. send the offsets, which the group fences if this worker has lost its partitions;
 5. commit.
 6. Apply the other workers' lessons. Perhaps copy the model for a snapshot.
 
-Any failure ends the session.
+While input is waiting, the next turn begins during steps 3 to 5. Any failure ends the session, and with it a
+model that may hold the lessons of two uncommitted batches.
 """
 
 import itertools
 import logging
 
 from streamnb.consumers.batch import Batch
-from streamnb.consumers.client import Interrupted, Member, Write
+from streamnb.consumers.client import Interrupted, Member, Offset, Write
 from streamnb.consumers.feed import Feed
 from streamnb.consumers.group import Group
 from streamnb.consumers.inbox import Inbox, starting_offsets
@@ -62,6 +64,7 @@ class Session:
         self.statistics = self.host.monitor.statistics
         self.assignment: list[Partition] | None = None
         self.inbox = Inbox(member, [], {})
+        self._unsettled: tuple[Batch, float] | None = None  # a batch being committed, and when it was begun
         self._has_observed = False
         self._followed_at = self._refreshed_at = self._checked_at = 0.0
         self._fetched_since_refresh = self._lessons_end = 0
@@ -71,8 +74,12 @@ class Session:
         self.member.subscribe(self.plan.sources)
         done = 0
         while True:
+            if self.host.stop.is_set():
+                self._settle()
             self.host.pulse()
             fetched = self.member.poll(self.batch_size.records, 0 if done else POLL_SECONDS)
+            if self.member.assignment is not self.assignment:
+                self._settle()
             if self.member.assignment is None:
                 done = 0
             elif self.member.assignment is not self.assignment:
@@ -97,12 +104,12 @@ class Session:
             starts = starting_offsets(self.client, origins, committed, progress, unread, self.statistics)
         self.member.start(starts)
         feeds = [Feed(origin, starts[origin.partition]) for origin in origins]
-        self.assignment, self.inbox = assignment, Inbox(self.member, self._lanes(feeds), committed)
+        self.assignment, self.inbox = assignment, Inbox(self.member, self._lanes(feeds, committed), committed)
         self._observe_tail([feed for feed in feeds if not feed.origin.is_labels])
         self._refreshed_at, self.statistics.is_ready = 0.0, True
         log.info("Reading %s.", ", ".join(f"{topic}[{number}]" for topic, number in assignment) or "nothing")
 
-    def _lanes(self, feeds: list[Feed]) -> list[Lane]:
+    def _lanes(self, feeds: list[Feed], committed: dict[Partition, Offset]) -> list[Lane]:
         inputs = {
             partition: origin for partition, origin in self.layout.origins.items() if not origin.is_labels
         }
@@ -117,6 +124,7 @@ class Session:
         for number in numbers:
             own = [feed for feed in feeds if feed.origin.number == number]
             lanes.append(Lane(own, self.stage, self.archive, lookups, self.job.options.window, window_bytes))
+            lanes[-1].inherited_lead = sum(at.lead for p, at in committed.items() if p.number == number)
         for lane, old in itertools.product(lanes, self.inbox.lanes):
             lane.take_over(old)
         return lanes
@@ -155,16 +163,25 @@ class Session:
             if done >= CHECKED_BATCH or self.host.now() - self._checked_at >= CHECK_SECONDS:
                 self._check_topics()
             batch = self.stage.take_batch()
-            try:
-                self.member.commit(self._writes(batch), offsets)
-            except Interrupted:
-                self.batch_size.failed(done)
-                raise
-            self.batch_size.succeeded()
+            writes = self._writes(batch)
+            self._settle()
+            with self.batch_size.trying(done):
+                self.member.commit(writes, offsets)
+            self._unsettled = batch, began
             self.inbox.committed.update(offsets)
-            self._report(batch, began)
+        if done < self.batch_size.records:
+            self._settle()
         self.statistics.lag = self.inbox.lag()
         return done
+
+    def _settle(self) -> None:
+        """Afterwards, all that the model has learned is committed, unless a batch is in hand."""
+        if self._unsettled:
+            (batch, began), self._unsettled = self._unsettled, None
+            with self.batch_size.trying(batch.records):
+                self.member.settle()
+            self.batch_size.succeeded()
+            self._report(batch, began)
 
     def _writes(self, batch: Batch) -> list[Write]:
         output, limits = self.plan.output, self.layout.limits
@@ -204,13 +221,14 @@ class Session:
             self.statistics.measure(self.stage.model)
             self._followed_at, self.statistics.snapshot_time = self.host.now(), None
             if Partition(self.plan.sources[0], 0) in self.inbox.feeds:
-                self.keeper.tend(self.learner)
+                self.keeper.tend(self.learner, self._settle)
                 self.statistics.snapshot_time = self.keeper.last.taken_at / 1000 if self.keeper.last else None
 
     def _is_at_end(self) -> bool:
         """The whole group's, so that a worker stays to take over from one that dies."""
         if any(feed.offset < self.backlog[partition] for partition, feed in self.inbox.feeds.items()):
             return False
+        self._settle()
         others = [p for p, end in self.backlog.items() if end and p not in self.inbox.feeds]
         committed = self.member.committed(others) if others else {}
         return all(p in committed and committed[p].offset >= self.backlog[p] for p in others)

@@ -205,6 +205,7 @@ class FakeMember:
     def __init__(self, process, transactional_id):
         self.process, self.cluster, self.id = process, process.cluster, transactional_id
         self.assignment, self.generation, self.positions, self.paused = None, -1, {}, set()
+        self.outcomes = [None]
         self.cluster.end(self.cluster.transactions.get(self.id), "aborted")
 
     def subscribe(self, topics):
@@ -250,8 +251,28 @@ class FakeMember:
         self.paused.discard(partition)
 
     def commit(self, writes, offsets):
+        """It goes on beside the worker, even one that rejoins the group or starts afresh meanwhile."""
+        assert self.outcomes, "the last transaction was not settled"
+        outcomes = self.outcomes = []
+        transaction = self.cluster.transactions[self.id] = Transaction()
+        generation = self.generation
+
+        def finish():
+            try:
+                outcomes.append(self.finish(transaction, generation, writes, offsets))
+            except Interrupted as error:
+                outcomes.append(error)
+
+        self.process.in_background(finish)
+
+    def settle(self):
+        while not self.outcomes:
+            self.process.sleep(0.005)
+        if error := self.outcomes[0]:
+            raise error
+
+    def finish(self, transaction, generation, writes, offsets):
         cluster = self.cluster
-        transaction = cluster.transactions[self.id] = Transaction()
         cluster.scheduler.after(TRANSACTION_SECONDS, lambda: cluster.end(transaction, "aborted"))
 
         def step():
@@ -266,7 +287,7 @@ class FakeMember:
                 assert record.size() <= cluster.record_limit
                 cluster.logs[Partition(topic, number)].append(record, transaction)
         step()
-        if self not in cluster.members or self.generation != cluster.generation:
+        if self not in cluster.members or generation != cluster.generation:
             raise Interrupted("fenced")
         transaction.offsets = offsets
         step()

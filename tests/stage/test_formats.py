@@ -8,6 +8,7 @@ import pytest
 
 from streamnb import MultinomialNB
 from streamnb.consumers import formats
+from streamnb.consumers.client import Offset
 from streamnb.consumers.formats import BadState, Epoch, Lessons, Manifest
 from streamnb.consumers.learner import Learner, unpack
 from tests.stage.commands import counts, offline
@@ -56,6 +57,14 @@ def test_a_snapshot_of_format_1_keeps_its_marks_and_its_ledger():
     rig.feed([*TAUGHT, TAUGHT[0] | {"label": "ham"}])
     assert rig.batch.outcomes == ["replayed", "replayed", "corrected"]
     assert counts(rig.model) == counts(offline([record | {"label": "ham"} for record in TAUGHT]))
+
+
+@pytest.mark.parametrize(("metadata", "lead"), [("ab" * 16, 0), ("ab" * 16 + "+500", 500)])
+def test_committed_offsets_are_as_in_format_1(metadata, lead):
+    offset = Offset(7, "ab" * 16, lead)
+    assert offset.metadata == metadata
+    assert Offset.read(7, metadata) == Offset.read(7, metadata + "\0") == offset
+    assert Offset.read(7, None) == Offset.read(7, "reset by hand") == Offset(7, "")
 
 
 def test_a_newer_format_is_refused_and_told_from_damage():

@@ -3,6 +3,7 @@
 import pytest
 
 from streamnb.consumers.inbox import Inbox
+from streamnb.consumers.session import Session
 from tests.stage.calm import Calm
 from tests.stage.commands import counts, generated, offline, without
 
@@ -21,6 +22,27 @@ def test_mistyped_labels_in_a_backlog_push_no_other_message_out_of_the_window(de
     group.run(labels="labels", window=100, batch_size=50)
     assert counts(group.export()) == counts(offline(RECORDS))
     assert len(group.cluster.records("g-dead-letters")) == 4 * typos
+
+
+@pytest.mark.parametrize("delay", [1, -1000], ids="label delay {}".format)
+def test_restarts_while_a_mistyped_label_waits_push_no_message_out_of_the_window(delay, monkeypatch):
+    group, settle = Calm(), Session._settle
+
+    def stop_after_one_batch(session):
+        if session._unsettled:
+            session.host.stop.set()
+        settle(session)
+
+    group.put("labels", {"id": "typo", "label": "spam"}, 4999 + delay)
+    for number, record in enumerate(RECORDS):
+        group.put("in", without("label", record), 5000 + number)
+        group.put("labels", without("text", record), 5000 + number + delay)
+    with monkeypatch.context() as patch:
+        patch.setattr(Session, "_settle", stop_after_one_batch)
+        for _ in range(20):
+            group.run(labels="labels", window=60, batch_size=10)
+    group.run(labels="labels", window=60)
+    assert counts(group.export()) == counts(offline(RECORDS))
 
 
 def test_a_restarted_worker_finds_recent_messages_of_every_input():

@@ -67,3 +67,9 @@ def test_labels_are_lost_if_catching_up_ends_at_the_last_stable_offset(monkeypat
 
     skip_catching_up(monkeypatch, catch_up)
     assert any("lost or doubled" in failure for failure in failures(1000))
+
+
+def test_it_goes_wrong_if_a_snapshot_does_not_wait_for_the_open_transaction(monkeypatch):
+    tend = worker.Keeper.tend
+    monkeypatch.setattr(worker.Keeper, "tend", lambda keeper, learner, settle: tend(keeper, learner, list))
+    assert any(failures(1000))
