@@ -1,17 +1,18 @@
-"""JSON Lines, and JSON documents: an array of records, or records that span lines."""
+"""JSON Lines, and JSON documents: an array of records, bare or in an envelope, or records that span lines."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
 
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
+from streamnb.readers import envelope
 from streamnb.readers.request import BadFile, Request, Rows
-from streamnb.readers.source import UNDECODABLE, Source, numbered_lines
+from streamnb.readers.source import BLOCK_BYTES, UNDECODABLE, Source, numbered_lines
 from streamnb.records import decode_record
 
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
-_find_end = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
 
 
 def _record(source: Source, text: str) -> dict | BadMessage:
@@ -31,15 +32,21 @@ def read_lines(source: Source, request: Request, blocks: Iterator[str]) -> Rows:
 
 def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows:
     """Holds one block at a time: `json` finds where each record ends, and it is decoded as any other is."""
-    text, start, counted, line, in_array = "", 0, 0, 1, False
+    text = next(blocks)
+    wrapped_at = envelope.find_records(text, request)
+    start, counted, line, in_array = wrapped_at or 0, 0, 1, False
     while True:
         start = _BETWEEN_RECORDS.match(text, start).end()  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, start), start
         if text.startswith("]" if in_array else "[", start):
             start, in_array = start + 1, not in_array
+            if wrapped_at and not in_array:
+                rest = itertools.islice(blocks, MAX_MESSAGE_BYTES // BLOCK_BYTES)
+                envelope.check_rest("".join([text[start:], *rest]), line, request)
+                return
             continue
         try:
-            end = _find_end(text, start)[1]
+            end = envelope.decode_at(text, start)[1]
         except RecursionError:
             raise BadFile(f"line {line:,} is nested more than {MAX_NESTING} deep") from None
         except json.JSONDecodeError as error:

@@ -49,6 +49,37 @@ def test_json_documents_are_read_across_block_boundaries(records, small_blocks, 
     assert records(text, "data.json") == RECORDS
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("count", [2, 20_000])
+def test_records_are_found_inside_an_envelope(records, indent, count):
+    wanted = [{"text": f"message {number}", "label": "ham"} for number in range(count)]
+    envelope = {"id": 7, "users": [{"name": "ann"}], "data": wanted, "next": {"page": 2}}
+    text = json.dumps(envelope, indent=indent)
+    assert records(text, "data.json") == wanted
+    assert records(text, "data.json", labelled=False, fields={"text": "text"}) == wanted
+
+
+def test_a_record_that_holds_labelled_objects_is_no_envelope(records):
+    record = {"items": [{"label": "fragile"}], "label": "parcel"}
+    assert records(json.dumps(record, indent=1), "data.json") == [record]
+    assert records(json.dumps(record), "data.json", labelled=False, fields={"items.label": "text"}) == [
+        record
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        (', "test": [{"label": "b"}]}', "'test' is a second list"),
+        ("", "cut short"),
+        ("}\n{}", "more follows"),
+    ],
+)
+def test_no_record_after_an_envelopes_list_is_dropped_in_silence(records, ending, cause):
+    with pytest.raises(BadFile, match=cause):
+        records('{\n"train": [{"label": "a"}]' + ending, "data.json")
+
+
 def test_a_json_record_is_placed_by_its_line(rows):
     assert list(rows('[\n{"a":\n1},\n{"a": 2}]')) == [2, 4]
 
