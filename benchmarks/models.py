@@ -1,6 +1,5 @@
 """The textbook models a message at a time: predict, then learn, from the raw message."""
 
-import os
 import subprocess
 import sys
 from functools import partial
@@ -88,9 +87,6 @@ def family_rows():
 
 
 def import_rows():
-    # An install compiles the byte code. In a checkout, the first round writes it.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-
     def importing(module):
         return lambda: partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)
 
