@@ -20,7 +20,7 @@ GCC_FLAGS = [
     "-fno-trapping-math",
     "-fno-wrapv",
 ]
-FLAGS = [] if sys.platform == "win32" else GCC_FLAGS
+FLAGS = ["/D__builtin_prefetch=__noop"] if sys.platform == "win32" else GCC_FLAGS
 # Cython's support code, compiled once and not into every module.
 SHARED_MODULE = "streamnb._cython_shared"
 

@@ -10,6 +10,7 @@ from cython.cimports.streamnb.engine.counting import CountKernel
 from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.lessons import Lessons
 from cython.cimports.streamnb.engine.matrix import Block
+from cython.cimports.streamnb.engine.memory import prefetch
 from cython.cimports.streamnb.engine.scorer import Scorer
 
 from streamnb.engine import scorer
@@ -18,6 +19,8 @@ from streamnb.engine.batches import learn_rows, score_block
 
 NEEDS_DENSE = False
 LARGEST_TABLE = 1 << 25  # columns times classes; past it, only the sparse rows of the count table are used
+CACHED_WEIGHTS = cython.declare(cython.const[cython.int], 1 << 17)
+AHEAD = cython.declare(cython.const[cython.int], 24)
 SMALLEST_FOR_BLAS = cython.declare(cython.Py_ssize_t, 4000)  # multiplications
 
 
@@ -147,6 +150,7 @@ class WeightTable(Scorer):
     @cython.exceptval(-1)
     def multiply(self, block: Block, scores: cython.double[::1]) -> cython.int:
         classes = self.baseline.shape[0]
+        is_scattered: cython.bint = not block.dense and self.weights.shape[0] * classes > CACHED_WEIGHTS
         for row in range(block.size):
             out: cython.Py_ssize_t = (block.first + row) * classes
             first: cython.Py_ssize_t = row * block.width if block.dense else block.starts[row]
@@ -155,6 +159,11 @@ class WeightTable(Scorer):
                 scores[out + rank] = 0.0
             # Four values a pass: a quarter of the stores, and four rows of weights on their way from memory at once.
             for at in range(first, last - 3, 4):
+                if is_scattered:
+                    for ahead in range(at + AHEAD, min(at + AHEAD + 4, block.indices.shape[0])):
+                        for rank in range(0, classes, 8):
+                            prefetch(cython.address(self.weights[block.indices[ahead], rank]))
+                        prefetch(cython.address(self.weights[block.indices[ahead], classes - 1]))
                 a: float
                 b: float
                 c: float

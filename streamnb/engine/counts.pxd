@@ -23,7 +23,6 @@ cdef class CountTable:
     cdef double[:, ::1] totals  # by group and class
     cdef long long[::1] group_sizes
     cdef int groups
-    cdef double warmth
 
     cpdef int widen(self, int classes, int groups) except -1
     cdef int append_row(self, int group) except -1

@@ -6,6 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.streamnb.engine.bag import Bag
+from cython.cimports.streamnb.engine.memory import prefetch
 from cython.cimports.streamnb.engine.products import Products
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 
@@ -39,7 +40,6 @@ class CountTable:
         self.totals = np.zeros((1, 2))
         self.group_sizes = np.zeros(1, np.int64)
         self.size = self.cells = self.classes = self.groups = 0
-        self.warmth = 0.0
         self.widen(0, groups)
 
     def widen(self, classes: cython.int, groups: cython.int) -> cython.int:
@@ -132,11 +132,12 @@ class CountTable:
     def fetch(self, bag: Bag) -> cython.int:
         """Brings the bag's rows into the cache, as `Vocabulary.fetch` does their slots."""
         if self.size > CACHED_ROWS:
-            warmth = self.warmth
+            for index in range(bag.size):
+                prefetch(cython.address(self.rows[max(bag.entries[index].row, 0)]))
             for index in range(bag.size):
                 start = self.rows[max(bag.entries[index].row, 0)].start
-                warmth += self.counts[start] + self.owners[start]
-            self.warmth = warmth
+                prefetch(cython.address(self.counts[start]))
+                prefetch(cython.address(self.owners[start]))
         return 0
 
     def add_bag(self, bag: Bag, owner: cython.int, amount: float) -> cython.int:

@@ -20,7 +20,7 @@ cdef class CountEvidence:
     cdef double[:, ::1] products, logs, clues  # by group and class
     cdef double[::1] denominators
     cdef RecentLogs log_denominators
-    cdef double class_boldness, warmth
+    cdef double class_boldness
 
     cpdef int widen(self, int classes) except? -1
     cdef int set_values(self, Bag bag) except? -1

@@ -11,6 +11,7 @@ from cython.cimports.libc.math import M_LN2, log, sqrt
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.blend import Blend
 from cython.cimports.streamnb.engine.counts import CountTable
+from cython.cimports.streamnb.engine.memory import prefetch
 from cython.cimports.streamnb.engine.message_groups import CATEGORIES, GROUPS, PIECES, SHAPES, WORDS
 from cython.cimports.streamnb.engine.products import RecentLogs
 
@@ -84,11 +85,10 @@ class CountEvidence:
             self.found[size] = table.rows[max(bag.entries[index].row, 0)]
             self.found[size].group = bag.entries[index].group
             size += bag.entries[index].row >= 0
-        warmth: float = 0.0
         for place in range(size):
             row = self.found[place]
-            warmth += table.counts[row.start] + table.owners[row.start * (row.dense == 0)]
-        self.warmth = warmth
+            prefetch(cython.address(table.counts[row.start]))
+            prefetch(cython.address(table.owners[row.start * (row.dense == 0)]))
         return size
 
     def gather(self, bag: Bag, first: cython.int, last: cython.int, gain: float, scale: float) -> cython.int:

@@ -24,7 +24,6 @@ cdef class Vocabulary:
     cdef long long[::1] spelling_starts
     cdef readonly int rows  # removed ones included
     cdef readonly int size
-    cdef long long warmth
 
     cdef Py_ssize_t slot_of(self, unsigned long long key) except -1
     cdef int find(self, unsigned long long key) except -2

@@ -6,6 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.hashing import EMPTY_KEY, extend_key
+from cython.cimports.streamnb.engine.memory import prefetch
 
 from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
 from streamnb.engine.bag import SALT
@@ -20,7 +21,7 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self.salt = SALT
-        self.rows = self.size = self.warmth = 0
+        self.rows = self.size = 0
         self.keys = np.zeros(16, np.uint64)
         self.flags = np.zeros(16, np.uint8)
         self.spelling_starts = np.zeros(17, np.int64)
@@ -45,11 +46,9 @@ class Vocabulary:
         return 0
 
     def fetch(self, bag: Bag, first: cython.int, last: cython.int) -> cython.int:
-        """Brings slots into the cache. A loop with no branches lets the processor wait for all misses at once."""
-        warmth = self.warmth
+        """Asks for these entries' slots, so that the processor waits for all its cache misses at once."""
         for index in range(first, last if self.slots.shape[0] > CACHED_SLOTS else first):
-            warmth ^= self.slots[(bag.entries[index].key * self.salt) >> self.shift].row_plus_one
-        self.warmth = warmth
+            prefetch(cython.address(self.slots[(bag.entries[index].key * self.salt) >> self.shift]))
         return 0
 
     def fetch_keys(
@@ -57,7 +56,7 @@ class Vocabulary:
     ) -> cython.int:
         """As `fetch`, for the next 32 keys."""
         for index in range(first, min(first + 32, end)):
-            self.warmth ^= self.slots[(keys[index] * self.salt) >> self.shift].row_plus_one
+            prefetch(cython.address(self.slots[(keys[index] * self.salt) >> self.shift]))
         return 0
 
     def admit(self, bag: Bag) -> cython.int:
