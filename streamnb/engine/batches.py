@@ -8,40 +8,25 @@ from typing import Any
 
 import cython
 from cython.cimports.streamnb.engine.columns import Columns
-from cython.cimports.streamnb.engine.kernel import Kernel, normalise
+from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.lessons import Lessons
 from cython.cimports.streamnb.engine.matrix import Block
+from cython.cimports.streamnb.engine.softmax import finish
 
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 
-SCORES, LOG_PROBABILITIES, PROBABILITIES = RAW, LOGS, SHARES  # the outputs, for Python callers
 # No text this short can pass the size limit, even once normalised.
 SHORT_TEXT = cython.declare(cython.Py_ssize_t, MAX_MESSAGE_BYTES // 18)
 
 
-def finish(
-    scores: cython.double[::1],
-    first: cython.Py_ssize_t,
-    rows: cython.Py_ssize_t,
-    classes: cython.Py_ssize_t,
-    output: cython.int,
-) -> cython.int:
-    """Turns these rows of scores into the output that was asked for."""
-    for row in range(first, first + rows if output != RAW else 0):
-        normalise(scores, row * classes, classes, output == LOGS)
-    return 0
-
-
 @cython.cfunc
-def write_result(
-    kernel: Kernel, results: cython.double[::1], row: cython.Py_ssize_t, output: cython.int
-) -> cython.int:
+def write_scores(kernel: Kernel, results: cython.double[::1], row: cython.Py_ssize_t) -> cython.int:
     kernel.ensure_scored()
     classes = kernel.classes.size
     for rank in range(classes):
         results[row * classes + rank] = kernel.scores[kernel.classes.order[rank]]
-    return finish(results, row, 1, classes, output)
+    return 0
 
 
 @cython.cfunc
@@ -85,11 +70,12 @@ def score_messages(
         for row in range(len(messages)):
             kernel.drop_message()
             kernel.encode(messages[row], False)
-            write_result(kernel, results, row, output)
+            write_scores(kernel, results, row)
             for index in range(0 if known else kernel.bag.size):
                 known |= kernel.bag.entries[index].row >= 0
     except BadMessage as error:
         raise error.at(row) from None
+    finish(results, 0, len(messages), kernel.classes.size, output)
     return known
 
 
@@ -121,7 +107,8 @@ def score_block(
     block.check_values(low, high, columns.names)
     for row in range(block.size):
         read_row(kernel, block, row, columns)
-        write_result(kernel, results, block.first + row, output)
+        write_scores(kernel, results, block.first + row)
+    finish(results, block.first, block.size, kernel.classes.size, output)
 
 
 def learn_rows(kernel: Kernel, matrix: Any, columns: Columns, lessons: Lessons) -> None:

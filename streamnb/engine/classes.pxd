@@ -5,6 +5,7 @@ cimport cython
 cdef class Classes:
     cdef readonly list labels
     cdef dict codes
+    cdef object array
     cdef readonly int size
     cdef int[::1] order
     cdef double[::1] weights

@@ -21,6 +21,7 @@ class Classes:
         self.labels: list[Any] = []
         self.codes: dict[Any, int] = {}
         self.declared: set[Any] = set()  # these stay even when their weight is zero
+        self.array: Any = None
         self.size = 0
         self.total = 0.0
         self.order = np.zeros(0, np.intc)
@@ -65,6 +66,7 @@ class Classes:
             self.weights = grown(self.weights, code + 1)
             self.log_weights = grown(self.log_weights, code + 1)
         self.labels.append(label)
+        self.array = None
         self.codes[label] = code
         self.size += 1
         self.set_weight(code, 0.0)
@@ -121,6 +123,13 @@ class Classes:
 
     def sorted_labels(self) -> list[Any]:
         return [self.labels[self.order[rank]] for rank in range(self.size)]
+
+    def sorted_array(self) -> Array:
+        """It is kept until a class is added, so callers copy what they give out."""
+        if self.array is None:
+            is_plain = {str, int, float, bool}.issuperset(map(type, self.labels))
+            self.array = np.array(self.sorted_labels(), None if is_plain else object)
+        return self.array
 
     def stored_weights(self) -> Array:
         return np.array(self.weights[: self.size])

@@ -15,4 +15,9 @@ cdef class GaussianKernel(Kernel):
     cdef int add_evidence(self, int first, int last) except? -1
 
 
-cdef Moments smoothed(Moments cell, Moments pooled, double smoothing) noexcept
+cdef inline Moments smoothed(Moments cell, Moments pooled, double smoothing) noexcept:
+    # A class that never had the feature takes the pooled moments. The floor follows the feature's own scale.
+    if not cell.weight > 0:
+        cell = pooled
+    cell.variance += smoothing * pooled.variance
+    return cell

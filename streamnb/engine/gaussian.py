@@ -19,13 +19,6 @@ from streamnb.limits import MAX_NUMBER
 LARGEST_NUMBER = cython.declare(cython.double, MAX_NUMBER)
 
 
-def smoothed(cell: Moments, pooled: Moments, smoothing: float) -> Moments:
-    """A class that never had the feature takes the pooled moments. The floor follows the feature's own scale."""
-    moments = cell if cell.weight > 0 else pooled
-    moments.variance += smoothing * pooled.variance
-    return moments
-
-
 class GaussianKernel(Kernel):
     def configure(self) -> None:
         Kernel.configure(self)

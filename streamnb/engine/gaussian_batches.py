@@ -11,6 +11,7 @@ from cython.cimports.streamnb.engine.gaussian import GaussianKernel, smoothed
 from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.lessons import Lessons
 from cython.cimports.streamnb.engine.matrix import Block
+from cython.cimports.streamnb.engine.products import Products
 from cython.cimports.streamnb.engine.scorer import Scorer
 from cython.cimports.streamnb.engine.welford import Moments, WelfordColumns
 
@@ -91,10 +92,12 @@ class Densities(Scorer):
 
     means: cython.double[:, ::1]
     precisions: cython.double[:, ::1]
+    variances: Products
 
     def __init__(self, width: int, classes: int) -> None:
         Scorer.__init__(self, width, classes)
         self.means, self.precisions = np.empty((2, classes, width))
+        self.variances = Products()
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -102,20 +105,24 @@ class Densities(Scorer):
         gaussian: GaussianKernel = kernel
         if columns.pinned_at != kernel.numbering:
             kernel.vocabulary.look_up(columns.bag)
+        variances = self.variances
+        variances.reset(kernel.classes.size)
+        used: cython.int = 0
         for column in range(columns.bag.size):
             row = columns.bag.entries[column].row
             pooled: Moments = gaussian.table.spread(row) if row >= 0 else Moments(0, 0, 0)
+            used += pooled.weight != 0
             for rank in range(kernel.classes.size):
                 self.means[rank, column], self.precisions[rank, column] = 0.0, 0.0
                 if pooled.weight:
-                    moments = smoothed(
-                        gaussian.table.cells[row, kernel.classes.order[rank]], pooled, gaussian.smoothing
-                    )
-                    self.means[rank, column], self.precisions[rank, column] = (
-                        moments.mean,
-                        0.5 / moments.variance,
-                    )
-                    self.baseline[rank] -= log(2 * M_PI * moments.variance) / 2
+                    cell = gaussian.table.cells[row, kernel.classes.order[rank]]
+                    moments = smoothed(cell, pooled, gaussian.smoothing)
+                    self.means[rank, column] = moments.mean
+                    self.precisions[rank, column] = 0.5 / moments.variance
+                    variances.multiply(rank, moments.variance)
+        variances.settle()
+        for rank in range(kernel.classes.size):
+            self.baseline[rank] -= (used * log(2 * M_PI) + variances.logs[rank]) / 2
         return 0
 
     @cython.cfunc

@@ -46,4 +46,3 @@ cdef class Kernel(Walker):
 
 
 cdef double checked_weight(object weight) except -1
-cdef int normalise(double[::1] scores, Py_ssize_t start, Py_ssize_t size, bint logs) except -1 nogil

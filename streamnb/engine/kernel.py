@@ -11,12 +11,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import exp, log
 from cython.cimports.streamnb.engine.bag import Bag
 from cython.cimports.streamnb.engine.classes import Classes
 from cython.cimports.streamnb.engine.counts import less
 from cython.cimports.streamnb.engine.last_message import LastMessage
 from cython.cimports.streamnb.engine.lock import Lock
+from cython.cimports.streamnb.engine.softmax import normalise
 from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.walker import Walker
 
@@ -38,25 +38,6 @@ def checked_weight(weight: Any) -> float:
     if not 0 <= number <= LARGEST_WEIGHT:
         raise BadMessage(f"a weight must be a number from 0 to {MAX_COUNT:g}, not {quoted(weight)}")
     return number
-
-
-def normalise(
-    scores: cython.double[::1], start: cython.Py_ssize_t, size: cython.Py_ssize_t, logs: cython.bint
-) -> cython.int:
-    """Turns a run of scores into probabilities, or their logs."""
-    best = scores[start]
-    for place in range(start + 1, start + size):
-        best = max(best, scores[place])
-    total = 0.0
-    for place in range(start, start + size):
-        behind = scores[place] - best
-        share = 1.0 if behind == 0 else 0.0 if behind < -708 else exp(behind)
-        scores[place] = behind if logs else share
-        total += share
-    divisor = log(total) if logs else total
-    for place in range(start, start + size):
-        scores[place] = scores[place] - divisor if logs else scores[place] / divisor
-    return 0
 
 
 class Kernel(Walker):
@@ -268,7 +249,7 @@ class Kernel(Walker):
         self.ensure_scored()
         for rank in range(self.classes.size):
             self.probabilities[rank] = self.scores[self.classes.order[rank]]
-        return normalise(self.probabilities, 0, self.classes.size, False)
+        return normalise(self.probabilities, 0, self.classes.size)
 
     def likeliest(self) -> cython.int:
         """Of equals, the first in sorted order."""

@@ -10,11 +10,12 @@ from cython.cimports.streamnb.engine.blend import Blend
 from cython.cimports.streamnb.engine.blend_mix import ClassMix
 from cython.cimports.streamnb.engine.counting import CountKernel
 from cython.cimports.streamnb.engine.hashing import extend_key
-from cython.cimports.streamnb.engine.kernel import Kernel, normalise
+from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.message_counts import CountEvidence
 from cython.cimports.streamnb.engine.message_groups import BANDS, CATEGORIES, PRIOR, RECENT
 from cython.cimports.streamnb.engine.message_numbers import NumberEvidence, band_of
 from cython.cimports.streamnb.engine.message_text import TextFeatures
+from cython.cimports.streamnb.engine.softmax import normalise
 
 from streamnb.engine import settings
 from streamnb.engine.arrays import Array, State, as_part, part
@@ -188,7 +189,7 @@ class MessageKernel(CountKernel):
             self.ensure_scored()
             for code in range(self.classes.size):
                 self.probabilities[code] = self.scores[code]
-            normalise(self.probabilities, 0, self.classes.size, False)
+            normalise(self.probabilities, 0, self.classes.size)
             self.mix.note_traffic(self.probabilities)
             self.changed()
         return 0

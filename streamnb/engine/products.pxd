@@ -10,6 +10,7 @@ cdef class Products:
 
     cdef int reset(self, int size) except -1
     cdef int allow(self, double reach) except -1
+    cdef int multiply(self, int index, double factor) except -1
     cdef int settle(self) except -1
 
 

@@ -37,6 +37,15 @@ class Products:
             self.reach = reach
         return 0
 
+    def multiply(self, index: cython.int, factor: float) -> cython.int:
+        """By a positive factor of any size, for which no room need be made."""
+        if 1e-200 < self.pending[index] * factor < 1e200:
+            self.pending[index] *= factor
+        else:
+            self.logs[index] += log(self.pending[index])
+            self.pending[index] = factor
+        return 0
+
     def settle(self) -> cython.int:
         """Moves all that is pending into `logs`."""
         for index in range(self.size):

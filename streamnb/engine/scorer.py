@@ -5,10 +5,10 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.streamnb.engine.batches import finish
 from cython.cimports.streamnb.engine.columns import Columns
 from cython.cimports.streamnb.engine.kernel import Kernel
 from cython.cimports.streamnb.engine.matrix import Block
+from cython.cimports.streamnb.engine.softmax import finish
 
 from streamnb.engine.arrays import Array
 from streamnb.engine.batches import score_block
@@ -52,8 +52,7 @@ class Scorer:
         """Returns the block if it could not be scored."""
         if not self.write_scores(kernel, block, scores):
             return block
-        with cython.nogil:
-            finish(scores, block.first, block.size, self.baseline.shape[0], output)
+        finish(scores, block.first, block.size, self.baseline.shape[0], output)
         return None
 
     def expect_rows_like(self, row: Array) -> None:

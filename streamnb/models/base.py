@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from streamnb.engine import batches, state
-from streamnb.engine.batches import LOG_PROBABILITIES, PROBABILITIES, SCORES
 from streamnb.engine.lessons import Lessons
 from streamnb.engine.names import NOT_A_STRING
 from streamnb.engine.scorer import score_row
+from streamnb.engine.softmax import LOG_PROBABILITIES, PROBABILITIES, SCORES
 from streamnb.errors import BadMessage, NotFitted
 from streamnb.models.inputs import Table, as_batch, as_labels, as_weights, size_of
 from streamnb.models.online import OnlineModel
@@ -58,7 +58,7 @@ class Model(OnlineModel):
     def predict(self, X: Any) -> np.ndarray:
         with self._kernel.lock:
             best = self._predict(X, SCORES).argmax(axis=1)
-            return self.classes_[best]
+            return self._kernel.classes.sorted_array()[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A row for each message, and a column for each of `classes_`."""
@@ -168,8 +168,8 @@ class Model(OnlineModel):
     def classes_(self) -> np.ndarray:
         if not self._kernel.classes.size:
             self._fitted_kernel()
-        labels = self.labels
-        return np.array(labels, None if {str, int, float, bool}.issuperset(map(type, labels)) else object)
+        with self._kernel.lock:
+            return self._kernel.classes.sorted_array().copy()
 
     @property
     def class_count_(self) -> np.ndarray:
