@@ -16,6 +16,7 @@ from cython.cimports.streamnb.consumers.batch import Batch
 from cython.cimports.streamnb.consumers.learner import Learner
 from cython.cimports.streamnb.consumers.record import Origin, Record, new_record
 from cython.cimports.streamnb.consumers.teacher import Teacher
+from cython.cimports.streamnb.consumers.window import Message, Window
 from cython.cimports.streamnb.records.selector import Selector
 
 from streamnb.consumers import batch as causes
@@ -25,7 +26,7 @@ from streamnb.consumers.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED
 from streamnb.consumers.record import Line, Source
 from streamnb.consumers.stage_options import Limits, StageOptions
 from streamnb.consumers.values import follow_model, labels_decoder
-from streamnb.consumers.window import Finder, Message
+from streamnb.consumers.window import Finder
 from streamnb.errors import BadMessage
 
 _encode_into = cython.declare(object, msgspec.json.Encoder().encode_into)
@@ -154,8 +155,9 @@ class Stage:
                 batch.score(label, prediction, probabilities)
         encoded = self._encode(output)
         batch.add_output(origin, new_record(encoded, record.key, record.headers, record.timestamp, 0))
-        if id is not None and finder.window is not None:
-            finder.window.add(Message(id, origin, record.offset, record.value, encoded))
+        window: Window | None = finder.window
+        if id is not None and window is not None:
+            window.add(Message(id, origin, record.offset, record.value, encoded))
 
     @cython.cfunc
     def _encode(self, output: Any) -> bytes:

@@ -1,62 +1,69 @@
 """Recent messages by id, for the labels that come later."""
 
+import itertools
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
 import cython
-import msgspec
+from cython.cimports.streamnb.consumers.record import Origin, Record
 
 from streamnb.consumers.batch import NOT_FOUND, Refused
-from streamnb.consumers.record import Origin, Record
 
 WINDOW = 100_000
 MAX_WINDOW_BYTES = 512 * 1024 * 1024
 _ENTRY_OVERHEAD = cython.declare(cython.Py_ssize_t, 300)
 
 
-class Message(msgspec.Struct, gc=False):
+class Message:
     """A message as it came, and the output that it got, if this worker gave it."""
 
-    id: str | None
-    origin: Origin
-    offset: int
-    value: bytes
-    output: bytes = b""
+    def __init__(
+        self, id: str | None, origin: Origin, offset: cython.longlong, value: bytes, output: bytes = b""
+    ) -> None:
+        self.id, self.origin, self.offset, self.value, self.output = id, origin, offset, value, output
+
+    def size(self) -> cython.Py_ssize_t:
+        return len(self.value) + len(self.output) + _ENTRY_OVERHEAD
 
 
-@cython.cclass
 class Window:
-    """The last `capacity` messages, or what fits in `max_bytes`. Of two with one id, the later counts."""
+    """The last `capacity` messages, or what fits in `max_bytes`. Of two with one id, the later counts.
 
-    capacity = cython.declare(cython.Py_ssize_t, visibility="public")
-    max_bytes = cython.declare(cython.Py_ssize_t, visibility="public")
-    _order: Any
-    _by_id: dict
-    _bytes: cython.Py_ssize_t
+    Ids are indexed only when one is asked for, which in many streams is never.
+    """
 
     def __init__(self, capacity: int, max_bytes: int = MAX_WINDOW_BYTES) -> None:
         self.capacity, self.max_bytes = capacity, max_bytes
-        self._order = deque()
-        self._by_id = {}
-        self._bytes = 0
+        self._order: deque[Message] = deque()
+        self._by_id: dict[str | None, Message] = {}
+        self._bytes = self._unindexed = 0
 
     def __iter__(self) -> Iterator[Message]:
         return iter(self._order)
 
     def get(self, id: str | None) -> Message | None:
+        if self._unindexed:
+            newest = list(itertools.islice(reversed(self._order), self._unindexed))
+            message: Message
+            for message in reversed(newest):
+                self._by_id[message.id] = message
+            self._unindexed = 0
         return self._by_id.get(id)
 
-    def add(self, message: Message) -> None:
+    def add(self, message: Message) -> cython.int:
         order = self._order
         order.append(message)
-        self._by_id[message.id] = message
-        self._bytes += len(message.value) + len(message.output) + _ENTRY_OVERHEAD
+        self._bytes += message.size()
+        self._unindexed += 1
         while len(order) > self.capacity or self._bytes > self.max_bytes:
-            oldest = order.popleft()
-            self._bytes -= len(oldest.value) + len(oldest.output) + _ENTRY_OVERHEAD
-            if self._by_id[oldest.id] is oldest:
+            oldest: Message = order.popleft()
+            self._bytes -= oldest.size()
+            if self._unindexed > len(order):
+                self._unindexed -= 1
+            elif self._by_id[oldest.id] is oldest:
                 del self._by_id[oldest.id]
+        return 0
 
 
 class Finder:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import cython
+from cython.cimports.streamnb.records.selector import Selector
 
 from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.readers.survey import check_still_numbers, note_absent, pass_over_unknown, survey
-from streamnb.records import Selector
 from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
@@ -80,8 +80,8 @@ class Messages:
 
     def batches(self) -> Iterator[Batch]:
         """The labelled messages."""
-        label_of, learning = self.selector.label_of, self._learning
-        select = self.selector.select_for_learning if learning else self.selector.select
+        selector: Selector = self.selector
+        learning: cython.bint = self._learning
         for source, chunk in self.records():
             xs: list = []
             labels: list = []
@@ -90,16 +90,18 @@ class Messages:
             refused: list = []
             for number, record in chunk:
                 try:
-                    label = label_of(record)
+                    label = selector.label_of(record)
                     if label is None:
                         self.unlabelled += 1
                         continue
-                    x, new = select(record) if learning else (select(record), None)
+                    x, new = (
+                        selector.select_for_learning(record) if learning else (selector.select(record), None)
+                    )
                     if new and not sample:  # one value says too little about a field
                         sample = [each for _, each in chunk]
                         with _blaming(source.name):
-                            survey(self.selector, self._usable(sample), sample, source)
-                        x, new = select(record)
+                            survey(selector, self._usable(sample), sample, source)
+                        x, new = selector.select_for_learning(record)
                 except BadMessage as error:
                     self.refuse(source, number, error)
                     refused.append(record)
@@ -108,13 +110,13 @@ class Messages:
                     self.empty += 1
                     continue
                 if new:
-                    self.selector.join(new)
+                    selector.join(new)
                 xs.append(x)
                 labels.append(label)
                 numbers.append(number)
             if refused:
                 with _blaming(source.name):
-                    check_still_numbers(self.selector, self._stored, refused, len(chunk))
+                    check_still_numbers(selector, self._stored, refused, len(chunk))
             if xs:
                 yield Batch(xs, labels, numbers, source)
 
