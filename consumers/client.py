@@ -92,8 +92,8 @@ class Member(Protocol):
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         """Starts one transaction. Every write has reached its broker before the offsets are sent."""
 
-    def settle(self) -> None:
-        """Waits until the transaction has committed. Only then may another start."""
+    def settle(self) -> float:
+        """Waits until the transaction has committed, and returns when it did. Only then may another start."""
 
 
 class Client(Protocol):

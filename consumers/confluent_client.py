@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from typing import Any
@@ -117,7 +118,7 @@ class ConfluentMember:
         self._positions: dict[Partition, int] = {}
         self._paused: set[Partition] = set()
         self._membership: Any = None
-        self._transaction: Watched | None = None
+        self._transaction: Any = None
         self._action = ""
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
@@ -176,11 +177,12 @@ class ConfluentMember:
         producer, membership, patience = self._producer, self._membership, self._patience
         positions = [TopicPartition(*p, at.offset, at.metadata) for p, at in offsets.items()]
 
-        def finish() -> None:
+        def finish() -> float:
             if producer.flush(patience):
                 raise TimeoutError
             producer.send_offsets_to_transaction(positions, membership, patience)
             producer.commit_transaction(patience)
+            return time.time()
 
         topics = ", ".join(dict.fromkeys(write.topic for write in writes if write.records))
         self._action = f"commit a batch to {topics or 'the group'}"
@@ -191,10 +193,9 @@ class ConfluentMember:
         # After a broker restart, sending the offsets can outlast its own timeout for ever.
         self._transaction = Watched(finish, patience + 1)
 
-    def settle(self) -> None:
-        if self._transaction:
-            with translated(self._action):
-                self._transaction.result()
+    def settle(self) -> float:
+        with translated(self._action):
+            return self._transaction.result()
 
 
 class ConfluentClient:

@@ -105,6 +105,7 @@ class PythonMember(ConsumerRebalanceListener):
         self.assignment: list[Partition] | None = None
         self._consumer, self._producer, self._patience = consumer, producer, patience
         self._membership: Any = None
+        self._committed_at = 0.0
 
     # These two run on the I/O thread, so they only set flags.
     def on_partitions_revoked(self, revoked: Any) -> None:
@@ -189,9 +190,11 @@ class PythonMember(ConsumerRebalanceListener):
                 if not future.succeeded():
                     future.get(self._patience)
             watched(finish, self._patience)
+        self._committed_at = time.time()
 
-    def settle(self) -> None:
+    def settle(self) -> float:
         """`commit` has waited already: this library's listener could not hold up a rebalance until it ends."""
+        return self._committed_at
 
 
 class PythonClient:

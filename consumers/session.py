@@ -72,10 +72,18 @@ class Session:
     def run(self) -> None:
         """Returns once the backlog is done, if the job is to exit then."""
         self.member.subscribe(self.plan.sources)
+        try:
+            self._take_turns()
+        except Exception:  # the last transaction may yet commit, and then it counts
+            try:
+                self._settle()
+            except Interrupted as error:
+                log.warning("The last batch is left for the next start: %s.", error)
+            raise
+
+    def _take_turns(self) -> None:
         done = 0
         while True:
-            if self.host.stop.is_set():
-                self._settle()
             self.host.pulse()
             fetched = self.member.poll(self.batch_size.records, 0 if done else POLL_SECONDS)
             if self.member.assignment is not self.assignment:
@@ -179,9 +187,9 @@ class Session:
         if self._unsettled:
             (batch, began), self._unsettled = self._unsettled, None
             with self.batch_size.trying(batch.records):
-                self.member.settle()
+                ended = self.member.settle()
             self.batch_size.succeeded()
-            self._report(batch, began)
+            self._report(batch, began, ended)
 
     def _writes(self, batch: Batch) -> list[Write]:
         output, limits = self.plan.output, self.layout.limits
@@ -195,13 +203,13 @@ class Session:
         # The lessons go first: they are few and large, so they travel while the outputs are being handed over.
         return [Write(*self.group.lessons, lessons), *writes, Write(self.plan.dead_letters, 0, letters)]
 
-    def _report(self, batch: Batch, began: float) -> None:
-        statistics, now = self.statistics, self.host.now()
+    def _report(self, batch: Batch, began: float, ended: float) -> None:
+        statistics = self.statistics
         replayed = statistics.lessons[REPLAYED]
         statistics.add(batch)
-        statistics.batch_seconds = now - began
+        statistics.batch_seconds = ended - began
         if stamps := [records[0].timestamp for records in batch.outputs.values() if records[0].timestamp]:
-            statistics.latency = now - min(stamps) / 1000
+            statistics.latency = ended - min(stamps) / 1000
         if replayed := statistics.lessons[REPLAYED] - replayed:
             log.warning(
                 "%d labels were passed before, and are not learned: were the offsets reset?", replayed

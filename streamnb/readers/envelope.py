@@ -1,40 +1,40 @@
 """A JSON object that only wraps the records, as an API's `{"total": 2, "data": [{...}, {...}]}` does."""
 
+import contextlib
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from streamnb.readers.request import BadFile, Request
+from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
+from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.records.paths import listing
 
 _NAME = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
-_LIST_OF_OBJECTS = re.compile(r"\[\s*(?=\{)")
+_NEXT_ITEM = re.compile(r"\s*[\[,]\s*(?=\{)")
 decode_at = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
 
 
-def _is_record(value: Any, request: Request) -> bool:
-    wanted = [request.label] if request.labelled else request.fields
-    tops = {name for path in wanted for name in (path, path.partition(".")[0])}
-    return isinstance(value, dict) and not tops.isdisjoint(request.respell(list(value)))
+def opening_of(blocks: Iterator[str], request: Request) -> tuple[str, int | None]:
+    """The file's first text, and where in it the list of records starts if the file is an envelope."""
+    text = next(blocks)
+    if not _NAME.match(text):
+        return text, None
+    if not (first := _first_object(text)):  # an object that is longer still cannot be a record
+        text += read_on(blocks)
+        first = _first_object(text)
+    if first and (_is_record(first[0], request) or text[first[1] :].strip()):
+        return text, None
+    return text, _find_list(text, request)
 
 
-def find_records(opening: str, request: Request) -> int | None:
-    """Where the list of records starts, if the file's first object is not itself a record and holds one."""
-    try:
-        if _is_record(decode_at(opening, len(opening) - len(opening.lstrip()))[0], request):
-            return None
-    except (ValueError, RecursionError):
-        pass  # it goes on past the opening
-    place = 0
-    try:
-        while (name := _NAME.match(opening, place)) and not _is_record({json.loads(name[1]): 0}, request):
-            first = _LIST_OF_OBJECTS.match(opening, name.end())
-            if first and _is_record(decode_at(opening, first.end())[0], request):
-                return name.end()
-            place = decode_at(opening, name.end())[1]
-    except (ValueError, RecursionError):
-        pass  # reported when it is read as a record
-    return None
+def read_on(blocks: Iterator[str]) -> str:
+    """A little more than the longest record, or all that is left."""
+    taken, size = [], 0
+    while size <= MAX_MESSAGE_BYTES and (block := next(blocks, None)) is not None:
+        taken.append(block)
+        size += len(block)
+    return "".join(taken)
 
 
 def check_rest(rest: str, line: int, request: Request) -> None:
@@ -45,8 +45,54 @@ def check_rest(rest: str, line: int, request: Request) -> None:
         raise BadFile(
             f"line {line:,}: the object around the records is cut short, or more follows it"
         ) from None
-    for name, value in members.items():
-        if isinstance(value, list) and value and _is_record(value[0], request):
-            raise BadFile(
-                f"line {line:,}: {listing([name])} is a second list of records: save each as a file"
-            )
+    if _is_record(members, request):
+        raise BadFile(f"line {line:,}: a record is longer than the limit of {MAX_MESSAGE_BYTES:,} characters")
+    _refuse_more_records(members, request)
+
+
+def _first_object(text: str) -> tuple[dict, int] | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        return decode_at(text, text.index("{"))
+    return None
+
+
+def _find_list(text: str, request: Request) -> int | None:
+    passed: dict = {}
+    place = 0
+    with contextlib.suppress(json.JSONDecodeError, RecursionError):  # told when it is read as a record
+        while (name := _NAME.match(text, place)) and not _is_record({json.loads(name[1]): 0}, request):
+            if text.startswith("[", name.end()) and _starts_with_records(text, name.end(), request):
+                _refuse_more_records(passed, request)
+                return name.end()
+            passed[json.loads(name[1])], place = decode_at(text, name.end())
+    return None
+
+
+def _starts_with_records(text: str, place: int, request: Request) -> bool:
+    for _ in range(SAMPLE_ROWS):
+        if not (gap := _NEXT_ITEM.match(text, place)):
+            break
+        item, place = decode_at(text, gap.end())
+        if _is_record(item, request):
+            return True
+    return False
+
+
+def _is_record(value: Any, request: Request) -> bool:
+    wanted = [request.label] if request.labelled else request.fields
+    tops = {name for path in wanted for name in (path, path.partition(".")[0])}
+    return isinstance(value, dict) and not tops.isdisjoint(request.respell(list(value)))
+
+
+def _holds_records(value: Any, request: Request, depth: int = 0) -> bool:
+    if not isinstance(value, dict | list) or depth > MAX_NESTING:
+        return False
+    if isinstance(value, list) and any(_is_record(item, request) for item in value):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return any(_holds_records(item, request, depth + 1) for item in inner)
+
+
+def _refuse_more_records(members: dict, request: Request) -> None:
+    if names := [name for name, value in members.items() if _holds_records(value, request)]:
+        raise BadFile(f"{listing(names[:1])} holds a second list of records: save each list as a file")

@@ -1,6 +1,5 @@
 """JSON Lines, and JSON documents: an array of records, bare or in an envelope, or records that span lines."""
 
-import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
 from streamnb.readers import envelope
 from streamnb.readers.request import BadFile, Request, Rows
-from streamnb.readers.source import BLOCK_BYTES, UNDECODABLE, Source, numbered_lines
+from streamnb.readers.source import UNDECODABLE, Source, numbered_lines
 from streamnb.records import decode_record
 
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
@@ -32,8 +31,7 @@ def read_lines(source: Source, request: Request, blocks: Iterator[str]) -> Rows:
 
 def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows:
     """Holds one block at a time: `json` finds where each record ends, and it is decoded as any other is."""
-    text = next(blocks)
-    wrapped_at = envelope.find_records(text, request)
+    text, wrapped_at = envelope.opening_of(blocks, request)
     start, counted, line, in_array = wrapped_at or 0, 0, 1, False
     while True:
         start = _BETWEEN_RECORDS.match(text, start).end()  # type: ignore[union-attr]
@@ -41,8 +39,7 @@ def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows
         if text.startswith("]" if in_array else "[", start):
             start, in_array = start + 1, not in_array
             if wrapped_at and not in_array:
-                rest = itertools.islice(blocks, MAX_MESSAGE_BYTES // BLOCK_BYTES)
-                envelope.check_rest("".join([text[start:], *rest]), line, request)
+                envelope.check_rest(text[start:] + envelope.read_on(blocks), line, request)
                 return
             continue
         try:

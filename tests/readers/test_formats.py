@@ -59,25 +59,38 @@ def test_records_are_found_inside_an_envelope(records, indent, count):
     assert records(text, "data.json", labelled=False, fields={"text": "text"}) == wanted
 
 
-def test_a_record_that_holds_labelled_objects_is_no_envelope(records):
-    record = {"items": [{"label": "fragile"}], "label": "parcel"}
-    assert records(json.dumps(record, indent=1), "data.json") == [record]
-    assert records(json.dumps(record), "data.json", labelled=False, fields={"items.label": "text"}) == [
-        record
-    ]
+def test_an_envelope_past_the_limit_of_a_record_is_streamed(records, small_blocks, monkeypatch):
+    monkeypatch.setattr("streamnb.readers.envelope.MAX_MESSAGE_BYTES", 200)
+    wanted = [{"text": "no label yet"}, *RECORDS * 50]
+    assert records(json.dumps({"data": wanted}, indent=1), "data.json") == wanted
+    with pytest.raises(BadFile, match="longer than the limit"):
+        records(json.dumps({"data": wanted, "label": "one record"}, indent=1), "data.json")
+
+
+@pytest.mark.parametrize("items", [1, 100])
+def test_a_record_that_holds_labelled_objects_is_no_envelope(records, small_blocks, items):
+    unlabelled = {"items": [{"label": "fragile"}] * items}
+    record = unlabelled | {"label": "parcel"}
+    text = json.dumps(record, indent=1)
+    assert records(text, "data.json") == [record]
+    assert records(text, "data.json", labelled=False, fields={"items.label": "text"}) == [record]
+    assert records(json.dumps(unlabelled, indent=1) + "\n" + text, "data.json") == [unlabelled, record]
 
 
 @pytest.mark.parametrize(
-    ("ending", "cause"),
-    [
-        (', "test": [{"label": "b"}]}', "'test' is a second list"),
-        ("", "cut short"),
-        ("}\n{}", "more follows"),
-    ],
+    "other",
+    [[{"label": "b"}], [{"text": "no label yet"}, {"label": "b"}], {"page": {"data": [{"label": "b"}]}}],
 )
-def test_no_record_after_an_envelopes_list_is_dropped_in_silence(records, ending, cause):
-    with pytest.raises(BadFile, match=cause):
-        records('{\n"train": [{"label": "a"}]' + ending, "data.json")
+@pytest.mark.parametrize("order", [list, reversed])
+def test_no_second_list_of_records_is_dropped_in_silence(records, other, order):
+    members = dict(order([("train", [{"label": "a"}]), ("test", other)]))
+    with pytest.raises(BadFile, match="holds a second list"):
+        records(json.dumps(members, indent=1), "data.json")
+
+
+def test_an_envelope_that_is_cut_short_is_refused(records):
+    with pytest.raises(BadFile, match="cut short"):
+        records('{\n"data": [{"label": "a"}]', "data.json")
 
 
 def test_a_json_record_is_placed_by_its_line(rows):

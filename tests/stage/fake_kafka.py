@@ -268,8 +268,9 @@ class FakeMember:
     def settle(self):
         while not self.outcomes:
             self.process.sleep(0.005)
-        if error := self.outcomes[0]:
-            raise error
+        if isinstance(outcome := self.outcomes[0], Interrupted):
+            raise outcome
+        return outcome
 
     def finish(self, transaction, generation, writes, offsets):
         cluster = self.cluster
@@ -293,6 +294,7 @@ class FakeMember:
         step()
         cluster.end(transaction, "committed")
         self.process.call()  # the answer may be lost, though the commit stands
+        return self.process.now()
 
 
 class FakeClient:

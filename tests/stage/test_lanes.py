@@ -2,6 +2,7 @@
 
 import pytest
 
+from streamnb.consumers.host import Stopping
 from streamnb.consumers.inbox import Inbox
 from streamnb.consumers.session import Session
 from tests.stage.calm import Calm
@@ -82,3 +83,16 @@ def test_what_waits_in_memory_does_not_grow_with_the_backlog(monkeypatch):
     group.run(labels="labels", batch_size=4)
     assert group.export().labels_learned == len(RECORDS)
     assert max(waiting) <= 4 * 10
+
+
+def test_a_batch_that_commits_as_the_worker_stops_is_counted(monkeypatch):
+    group, statistics = Calm(), []
+
+    def stop(session):
+        if session._unsettled:
+            statistics.append(session.statistics)
+            raise Stopping
+
+    monkeypatch.setattr(Session, "_keep_up", stop)
+    group.feed(RECORDS, batch_size=2)
+    assert statistics[0].outputs == len(group.cluster.records("out")) > 0
