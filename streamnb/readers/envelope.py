@@ -10,20 +10,26 @@ from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.records.paths import listing
 
+_FILLER = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
 _NAME = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _NEXT_ITEM = re.compile(r"\s*[\[,]\s*(?=\{)")
 decode_at = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
 
 
+def skip_filler(text: str, place: int) -> int:
+    """Passes what may stand between values: spaces, commas, comment lines and Markdown's fences."""
+    return _FILLER.match(text, place).end()  # type: ignore[union-attr]
+
+
 def opening_of(blocks: Iterator[str], request: Request) -> tuple[str, int | None]:
     """The file's first text, and where in it the list of records starts if the file is an envelope."""
     text = next(blocks)
-    if not _NAME.match(text):
+    if not _NAME.match(text, skip_filler(text, 0)):
         return text, None
     if not (first := _first_object(text)):  # an object that is longer still cannot be a record
         text += read_on(blocks)
         first = _first_object(text)
-    if first and (_is_record(first[0], request) or text[first[1] :].strip()):
+    if first and (_is_record(first[0], request) or skip_filler(text, first[1]) < len(text)):
         return text, None
     return text, _find_list(text, request)
 
@@ -39,12 +45,13 @@ def read_on(blocks: Iterator[str]) -> str:
 
 def check_rest(rest: str, line: int, request: Request) -> None:
     """What follows the list must close the object, and hold no further records."""
+    text = '{"": 0' + rest
     try:
-        members = json.loads('{"": 0' + rest)
+        members, end = decode_at(text)
     except (ValueError, RecursionError):
-        raise BadFile(
-            f"line {line:,}: the object around the records is cut short, or more follows it"
-        ) from None
+        raise BadFile(f"from line {line:,} on, the JSON is cut short or not valid") from None
+    if skip_filler(text, end) < len(text):
+        raise BadFile(f"line {line:,}: more JSON follows the object around the records")
     if _is_record(members, request):
         raise BadFile(f"line {line:,}: a record is longer than the limit of {MAX_MESSAGE_BYTES:,} characters")
     _refuse_more_records(members, request)
@@ -52,13 +59,13 @@ def check_rest(rest: str, line: int, request: Request) -> None:
 
 def _first_object(text: str) -> tuple[dict, int] | None:
     with contextlib.suppress(ValueError, RecursionError):
-        return decode_at(text, text.index("{"))
+        return decode_at(text, skip_filler(text, 0))
     return None
 
 
 def _find_list(text: str, request: Request) -> int | None:
     passed: dict = {}
-    place = 0
+    place = skip_filler(text, 0)
     with contextlib.suppress(json.JSONDecodeError, RecursionError):  # told when it is read as a record
         while (name := _NAME.match(text, place)) and not _is_record({json.loads(name[1]): 0}, request):
             if text.startswith("[", name.end()) and _starts_with_records(text, name.end(), request):

@@ -1,7 +1,6 @@
 """JSON Lines, and JSON documents: an array of records, bare or in an envelope, or records that span lines."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from streamnb.errors import BadMessage
@@ -10,8 +9,6 @@ from streamnb.readers import envelope
 from streamnb.readers.request import BadFile, Request, Rows
 from streamnb.readers.source import UNDECODABLE, Source, numbered_lines
 from streamnb.records import decode_record
-
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
 
 
 def _record(source: Source, text: str) -> dict | BadMessage:
@@ -34,7 +31,7 @@ def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows
     text, wrapped_at = envelope.opening_of(blocks, request)
     start, counted, line, in_array = wrapped_at or 0, 0, 1, False
     while True:
-        start = _BETWEEN_RECORDS.match(text, start).end()  # type: ignore[union-attr]
+        start = envelope.skip_filler(text, start)
         line, counted = line + text.count("\n", counted, start), start
         if text.startswith("]" if in_array else "[", start):
             start, in_array = start + 1, not in_array

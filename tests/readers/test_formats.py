@@ -42,6 +42,7 @@ def test_json_lines_report_bad_lines_and_go_on(rows):
         json.dumps(RECORDS, indent=2).replace("\n]", ",\n]"),
         "// exported\n" + json.dumps(RECORDS, indent=1, ensure_ascii=False),
         "\n".join(json.dumps(record, indent=1) for record in RECORDS),
+        "```json\n" + json.dumps({"data": RECORDS}, indent=1) + "\n```",
     ],
     ids=["array", "trailing comma", "comment", "indented records"],
 )
