@@ -14,6 +14,7 @@ from cython.cimports.streamnb.engine.vocabulary import Vocabulary
 
 from streamnb.engine import settings
 from streamnb.engine.arrays import Array, State, as_part, part
+from streamnb.engine.histogram import histograms_of
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_NUMBER
 
@@ -140,9 +141,7 @@ class BernoulliKernel(CountKernel):
 
     def count_histograms(self) -> None:
         cells = self.table.export()
-        counts = cells["counts"][np.argsort(cells["owners"], kind="stable")]
-        ends = np.cumsum(np.bincount(cells["owners"], minlength=self.classes.size))
-        self.histograms = [Histogram(of_class) for of_class in np.split(counts, ends[: len(ends) - 1])]
+        self.histograms = histograms_of(cells["counts"], cells["owners"], self.classes.size)
         self.absent[:] = NAN
 
     @cython.cfunc

@@ -7,5 +7,6 @@ cdef class Histogram:
     cdef long long[::1] features
     cdef int size
 
+    cdef int take(self, double[::1] counts, long long[::1] features) except -1
     cdef int shift(self, double count, int change) except -1
     cdef double log_absent(self, double messages, double alpha) except? 1

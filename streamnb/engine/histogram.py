@@ -10,9 +10,14 @@ from streamnb.engine.arrays import Array, grown
 class Histogram:
     """Distinct counts above zero, ascending, so that a sum over them does not depend on their history."""
 
-    def __init__(self, counts: Array) -> None:
-        self.counts, self.features = np.unique(counts, return_counts=True)
-        self.size = self.counts.shape[0]
+    def take(self, counts: cython.double[::1], features: cython.longlong[::1]) -> cython.int:
+        """Takes over a class's sorted counts, and as many zeros."""
+        self.counts, self.features, self.size = counts, features, 0
+        for place in range(counts.shape[0]):
+            self.size += place == 0 or counts[place] != counts[self.size - 1]
+            counts[self.size - 1] = counts[place]
+            features[self.size - 1] += 1
+        return 0
 
     def shift(self, count: float, change: cython.int) -> cython.int:
         """Says that one more feature, or one fewer, has this count."""
@@ -50,3 +55,20 @@ class Histogram:
             else:
                 total += self.features[place] * log(share)
         return total + log(product)
+
+
+def histograms_of(counts: Array, owners: Array, classes: int) -> list[Histogram]:
+    """One for each class, from the cells of a count table. They share two arrays until they outgrow them."""
+    grouped = counts[np.argsort(owners, kind="stable")]
+    all_counts: cython.double[::1] = grouped
+    features: cython.longlong[::1] = np.zeros(len(grouped), np.int64)
+    histograms = []
+    start: cython.Py_ssize_t = 0
+    end: cython.Py_ssize_t
+    for end in np.cumsum(np.bincount(owners, minlength=classes)).tolist():
+        grouped[start:end].sort()
+        histogram = Histogram()
+        histogram.take(all_counts[start:end], features[start:end])
+        histograms.append(histogram)
+        start = end
+    return histograms

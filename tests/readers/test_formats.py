@@ -44,7 +44,7 @@ def test_json_lines_report_bad_lines_and_go_on(rows):
         "\n".join(json.dumps(record, indent=1) for record in RECORDS),
         "```json\n" + json.dumps({"data": RECORDS}, indent=1) + "\n```",
     ],
-    ids=["array", "trailing comma", "comment", "indented records"],
+    ids=["array", "trailing comma", "comment", "indented records", "fenced envelope"],
 )
 def test_json_documents_are_read_across_block_boundaries(records, small_blocks, text):
     assert records(text, "data.json") == RECORDS
