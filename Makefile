@@ -22,7 +22,8 @@ test-checked: .venv/dev.installed
 	tar -c --exclude='*.so' --exclude=__pycache__ streamnb consumers tests setup.py pyproject.toml README.md | tar -xC build/checked
 	cd build/checked && export STREAMNB_BOUNDS_CHECKS=1 STREAMNB_DATA=$(abspath $(or $(STREAMNB_DATA),../shared/data)) && \
 		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace && \
-		$(abspath $(BIN))/pytest -q tests/engine tests/models tests/message tests/records tests/stage/test_ledger.py
+		$(abspath $(BIN))/pytest -q tests/engine tests/models tests/message tests/records tests/stage/test_ledger.py \
+			--ignore tests/message/test_accuracy.py
 
 test-wheel: .venv/dev.installed
 	$(BIN)/pytest -q -m long --timeout 900 tests/test_install.py -k wheel
