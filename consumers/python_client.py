@@ -110,6 +110,8 @@ class PythonMember(ConsumerRebalanceListener):
     # These two run on the I/O thread, so they only set flags.
     def on_partitions_revoked(self, revoked: Any) -> None:
         self.assignment = self._membership = None
+        # A join that new partitions began is otherwise dropped for good if a poll times out during it.
+        self._consumer._coordinator.request_rejoin()
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         self.assignment, self._membership = sorted(Partition(*partition) for partition in assigned), None

@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions
 
-from streamnb.consumers.client import CLIENTS, connect
+from streamnb.consumers.client import CLIENTS, Offset, connect
 from streamnb.consumers.client_settings import ClientSettings
 from streamnb.consumers.record import Partition
 from tests.kafka.broker import free_port, wait_for
@@ -52,7 +52,7 @@ def test_each_client_reads_the_offsets_and_topic_ids_that_the_other_committed(sc
         partitions = [Partition(scene.name("in"), number) for number in range(6)]
         topic_id = client.topics([scene.name("in")])[scene.name("in")].id
         expected = {
-            partition: (end, topic_id) for partition, end in client.offsets(partitions, "high").items()
+            partition: Offset(end, topic_id) for partition, end in client.offsets(partitions, "high").items()
         }
         assert (
             client.member(scene.group, scene.name("reader"), 10_000, 10_000).committed(partitions) == expected
