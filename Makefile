@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(wildcard streamnb/*/*.pxd)
+SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(shell find streamnb consumers -name '*.pxd')
 
 .PHONY: demo demo-kafka test test-long test-checked test-wheel lint bench build
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from confluent_kafka import TopicPartition
 
 from benchmarks.timing import print_table
-from streamnb.consumers.client import CLIENTS
+from streamnb.consumers.clients.libraries import CLIENTS
 from tests.kafka.broker import any_cluster, wait_for
 from tests.kafka.scene import Scene, WorkerProcess
 from tests.stage.commands import sms, without

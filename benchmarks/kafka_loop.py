@@ -9,8 +9,8 @@ import sys
 import msgspec
 
 from benchmarks import peers
-from streamnb.consumers import confluent_client, python_client
-from streamnb.consumers.job import BATCH_RECORDS
+from streamnb.consumers.clients import confluent, kafka_python
+from streamnb.consumers.worker.job import BATCH_RECORDS
 
 CLASSES = ["ham", "spam"]
 
@@ -47,13 +47,11 @@ def answerer(name):
 def with_confluent(answer, brokers, group, input, output):
     from confluent_kafka import Consumer, Producer
 
-    common = confluent_client.TUNING | {"bootstrap.servers": brokers}
+    common = confluent.TUNING | {"bootstrap.servers": brokers}
     reading = {"group.id": group, "enable.auto.commit": False, "auto.offset.reset": "earliest"}
-    consumer = Consumer(common | confluent_client.CONSUMER_TUNING | reading)
+    consumer = Consumer(common | confluent.CONSUMER_TUNING | reading)
     producer = Producer(
-        common
-        | confluent_client.PRODUCER_TUNING
-        | {"transactional.id": group, "delivery.report.only.error": True}
+        common | confluent.PRODUCER_TUNING | {"transactional.id": group, "delivery.report.only.error": True}
     )
     producer.init_transactions()
     consumer.subscribe([input], on_assign=lambda *_: print("Reading", flush=True))
@@ -71,7 +69,7 @@ def with_kafka_python(answer, brokers, group, input, output):
     from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata
 
     common = {"bootstrap_servers": brokers, "metrics_enabled": False}
-    reading = python_client.CONSUMING | {"auto_offset_reset": "earliest", "fetch_max_wait_ms": 100}
+    reading = kafka_python.CONSUMING | {"auto_offset_reset": "earliest", "fetch_max_wait_ms": 100}
     consumer = KafkaConsumer(input, group_id=group, **common, **reading)
     producer = KafkaProducer(
         transactional_id=group, retry_backoff_ms=5, linger_ms=50, batch_size=256_000, **common

@@ -1,8 +1,5 @@
-"""The stream stage.
+"""The stream stage: one logic, behind two doors, `stdin` and a Kafka `worker`.
 
-- Logic, with no I/O: `stage` (records in; outputs, dead letters and lessons out), on `answers`, `feedback`,
-  `learner` and `ledger`.
-- Stdin to stdout: `pipe`.
-- Kafka: `worker` and `session` (the commit order), on `inbox`, `group`, `snapshots` and `topics`; `repair`
-  for export and replace. They reach Kafka only through the interface in `client`.
+Each part imports only those on the lines below it: `stdin` and `worker`; `state`; `host`; `monitoring`;
+`logic` and `clients`; `decoding`; `connection`; `record` and `errors`.
 """

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from streamnb.consumers.monitoring import Monitor
+from streamnb.consumers.monitoring.monitor import Monitor
 
 STOP_SECONDS = 8
 

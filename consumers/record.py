@@ -39,7 +39,7 @@ class Record:
         return size
 
 
-class Source(msgspec.Struct, gc=False):
+class KafkaSource(msgspec.Struct, gc=False):
     """An output's `source`, on Kafka."""
 
     topic: str
@@ -47,7 +47,7 @@ class Source(msgspec.Struct, gc=False):
     offset: int
 
 
-class Line(msgspec.Struct, gc=False):
+class LineSource(msgspec.Struct, gc=False):
     """An output's `source`, on stdin."""
 
     line: int

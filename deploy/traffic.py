@@ -9,7 +9,7 @@ import click
 from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import TopicAlreadyExistsError
 
-from streamnb.consumers.traffic import generate
+from streamnb.cli.traffic import generate
 
 TOPICS, PARTITIONS = ("messages", "labels", "predictions"), 4
 LABEL_EVERY, LABELS_BEHIND, BREAK_EVERY = 3, 50, 1000

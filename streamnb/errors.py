@@ -8,7 +8,7 @@ class StreamNBError(Exception):
 class BadMessage(StreamNBError, ValueError):
     """A message, label or weight cannot be used. The model is as it was."""
 
-    def at(self, row: int) -> "BadMessage":
+    def at(self, row: int) -> BadMessage:
         """The same error, naming its row of a batch."""
         return type(self)(f"row {row}: {self}")
 

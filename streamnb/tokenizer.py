@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from streamnb.engine.bag import Bag
-from streamnb.engine.scanner import Scanner
-from streamnb.engine.settings import whole_number
+from streamnb.engine.features.bag import Bag
+from streamnb.engine.features.scanner import Scanner
+from streamnb.engine.kernels.settings import whole_number
 from streamnb.errors import BadMessageType, BadSetting
 from streamnb.stop_words import ENGLISH
 

@@ -38,6 +38,8 @@ def test_the_installed_stage_runs(source, tmp_path):
     run(programs / "pip", "install", "--quiet", source(tmp_path), cwd=tmp_path)
     outputs = run(programs / "streamnb", "run", "--model", "m.snb", input=LINES, cwd=tmp_path).splitlines()
     assert [json.loads(output)["prediction"] for output in outputs] == [None, None, "spam"]
-    code = "import streamnb, streamnb.consumers.worker; print(streamnb.load('m.snb').predict_one('mum'))"
+    code = (
+        "import streamnb, streamnb.consumers.worker.worker; print(streamnb.load('m.snb').predict_one('mum'))"
+    )
     assert run(programs / "python", "-c", code, cwd=tmp_path) == "ham\n"
     assert not list(programs.parent.glob("lib/*/site-packages/consumers"))

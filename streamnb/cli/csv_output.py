@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from streamnb.cli.console import printable, say
-from streamnb.consumers.answers import Output, OutputOptions
+from streamnb.consumers.logic.outputs import Output, OutputOptions
 from streamnb.records.paths import listing
 from streamnb.records.values import is_decimal
 

@@ -13,11 +13,11 @@ import click
 import msgspec
 
 from streamnb.cli.options import new_model
-from streamnb.consumers.learner import Learner
-from streamnb.consumers.monitoring import Monitor
-from streamnb.consumers.pipe import Pipe
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.traffic import generate
+from streamnb.cli.traffic import generate
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.options import StageOptions
+from streamnb.consumers.monitoring.monitor import Monitor
+from streamnb.consumers.stdin import Pipe
 
 MESSAGES, WRITTEN_MESSAGES = 100_000, 5000
 EXAMPLES = [

@@ -21,7 +21,7 @@ from streamnb.cli.options import model_option, open_model, settings_options
 from streamnb.evaluation import plot
 from streamnb.evaluation.river_peer import RiverPeer
 from streamnb.evaluation.trial import Trial
-from streamnb.readers.messages import Batch, Messages
+from streamnb.readers.messages import LabelledRows, Messages
 from streamnb.readers.request import SAMPLE_ROWS
 
 
@@ -95,12 +95,12 @@ def command(
         console.say(f"Warning: {warning}")
 
 
-def _placed(batches: Iterable[Batch]) -> Iterator[tuple[list, list, list]]:
+def _placed(batches: Iterable[LabelledRows]) -> Iterator[tuple[list, list, list]]:
     for batch in batches:
         yield batch.xs, batch.labels, [(batch.source, number) for number in batch.numbers]
 
 
-def _shuffled(batches: Iterable[Batch]) -> Iterator[tuple[list, ...]]:
+def _shuffled(batches: Iterable[LabelledRows]) -> Iterator[tuple[list, ...]]:
     rows = [row for columns in _placed(batches) for row in zip(*columns, strict=True)]
     random.Random(0).shuffle(rows)
     for start in range(0, len(rows), SAMPLE_ROWS):

@@ -11,9 +11,9 @@ import click
 from streamnb.cli.file_options import check_writable
 from streamnb.cli.operations import Operations, operations_options
 from streamnb.cli.options import model_option, option
-from streamnb.consumers.group import Group
 from streamnb.consumers.host import Host
-from streamnb.consumers.repair import export
+from streamnb.consumers.state.group import Group
+from streamnb.consumers.state.repair import export
 from streamnb.errors import BadSetting
 from streamnb.model_file import MAGIC
 
@@ -30,7 +30,7 @@ class Period(click.ParamType):
     ) -> tuple[int, int]:
         try:
             start, end = (datetime.fromisoformat(part.strip()).astimezone() for part in value.split(".."))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             self.fail(f"{value!r} is not two times, such as 2026-03-01T14:00Z..2026-03-01T15:00Z", param, ctx)
         if start >= end:
             self.fail(f"{value!r} does not start before it ends", param, ctx)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from streamnb.classifier import Classifier
 from streamnb.cli.console import counted, echo_json, echo_table, printable
 from streamnb.cli.file_options import json_option
 from streamnb.cli.options import open_model, setting_text
@@ -46,11 +47,11 @@ def _plain(setting: Any) -> Any:
     return list(setting) if isinstance(setting, tuple) else to_json(setting)
 
 
-def _contents(model: Any, path: Path, top: int) -> dict[str, Any]:
+def _contents(model: Classifier, path: Path, top: int) -> dict[str, Any]:
     weights = model.class_count_.tolist() if model.labels_learned and model.labels else []
     return {
         "algorithm": model.algorithm,
-        "settings": {name: _plain(value) for name, value in model.get_params(deep=False).items()},
+        "settings": {name: _plain(value) for name, value in model.get_params().items()},
         "labels_learned": model.labels_learned,
         "features": model.n_features,
         "file_bytes": path.stat().st_size,
@@ -100,7 +101,7 @@ def _name(feature: dict[str, Any]) -> str:
     return f'"{name}"' if " " in name else name
 
 
-def _message(model: Any, text: str) -> Any:
+def _message(model: Classifier, text: str) -> Any:
     try:
         record = decode_record(text)
     except BadMessage:
@@ -114,7 +115,7 @@ def _message(model: Any, text: str) -> Any:
     raise BadSetting(f"the record has none of the model's fields ({listing(model.fields)})")
 
 
-def _explanation(model: Any, text: str, top: int) -> dict[str, Any]:
+def _explanation(model: Classifier, text: str, top: int) -> dict[str, Any]:
     explanation = model.explain_one(_message(model, text))
     likeliest = sorted(explanation.probabilities.items(), key=lambda pair: -pair[1])[:5]
     return {

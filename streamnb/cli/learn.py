@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from streamnb.classifier import Classifier
 from streamnb.cli import console
 from streamnb.cli.console import counted
 from streamnb.cli.file_options import (
@@ -18,7 +19,7 @@ from streamnb.cli.file_options import (
 from streamnb.cli.options import model_option, open_model, settings_options
 from streamnb.errors import BadMessage
 from streamnb.evaluation.suspicions import label_warnings
-from streamnb.readers.messages import Batch, Messages
+from streamnb.readers.messages import LabelledRows, Messages
 
 
 @click.command("learn")
@@ -56,7 +57,7 @@ def command(files: tuple[Path, ...], model_path: Path, fields: tuple | None, **o
     click.echo(console.printable(f"{summary}{skipped(messages)} {model_path} has {contents}."))
 
 
-def _learn(model: Any, batch: Batch, messages: Messages) -> int:
+def _learn(model: Classifier, batch: LabelledRows, messages: Messages) -> int:
     try:
         model.partial_fit(batch.xs, batch.labels)
         return len(batch.xs)

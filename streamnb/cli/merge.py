@@ -8,7 +8,7 @@ import click
 from streamnb.cli.console import counted, printable
 from streamnb.cli.file_options import check_writable
 from streamnb.cli.options import model_option, open_model
-from streamnb.consumers.learner import METADATA_KEY
+from streamnb.consumers.logic.learner import METADATA_KEY
 from streamnb.errors import BadSetting, StreamNBError
 from streamnb.models.parameters import to_json
 from streamnb.records.roles import FIELDS_LEFT_OUT, FIELDS_NAMED, remember_choice

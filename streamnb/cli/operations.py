@@ -13,10 +13,13 @@ import click
 from click.core import ParameterSource
 
 from streamnb.cli.options import Decorator, combined, option
-from streamnb.consumers import logs, properties, values
-from streamnb.consumers.client import CLIENTS, Client, connect
-from streamnb.consumers.client_settings import ClientSettings
-from streamnb.consumers.monitoring import Monitor
+from streamnb.consumers.clients.client import Client
+from streamnb.consumers.clients.libraries import CLIENTS, connect
+from streamnb.consumers.connection import properties
+from streamnb.consumers.connection.client_settings import ClientSettings
+from streamnb.consumers.decoding import values
+from streamnb.consumers.monitoring import logs
+from streamnb.consumers.monitoring.monitor import Monitor
 from streamnb.errors import BadSetting, StreamNBError
 
 LOOPBACK = "127.0.0.1"
@@ -168,7 +171,7 @@ def _decoder(url: str | None, given: Mapping[str, str]) -> values.Decoder:
 
 def _registry_decoder(url: str, given: Mapping[str, str]) -> values.Decoder:
     try:
-        from streamnb.consumers.registry import Registry, RegistryDecoder
+        from streamnb.consumers.decoding.registry import Registry, RegistryDecoder
     except ModuleNotFoundError as error:
         if error.name not in ("fastavro", "urllib3"):
             raise

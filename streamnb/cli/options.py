@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadSetting
 from streamnb.models import ALGORITHMS, DEFAULT_ALGORITHM, load
+from streamnb.models.base import Model
 from streamnb.records import label_text
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def option(flag: str, *names: str, **details: Any) -> Decorator:
@@ -121,7 +123,7 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def new_model(algorithm: str | None = None, **settings: Any) -> Any:
+def new_model(algorithm: str | None = None, **settings: Any) -> Model:
     """An empty model, from the values of `settings_options`."""
     algorithm = algorithm or DEFAULT_ALGORITHM
     given = _given(settings)
@@ -132,7 +134,7 @@ def new_model(algorithm: str | None = None, **settings: Any) -> Any:
     return model
 
 
-def check_settings(model: Any, source: str, **settings: Any) -> None:
+def check_settings(model: Classifier, source: str, **settings: Any) -> None:
     """Refuses values of `settings_options` that contradict a stored model, which `source` names."""
     stored = {"algorithm": model.algorithm, **model.get_params()}
     for name, value in _given(settings).items():
@@ -147,7 +149,7 @@ def check_settings(model: Any, source: str, **settings: Any) -> None:
             )
 
 
-def open_model(path: Path | None, **settings: Any) -> Any:
+def open_model(path: Path | None, **settings: Any) -> Model:
     """The model at `path` if there is one, else a new one."""
     if path is None or not path.exists():
         return new_model(**settings)

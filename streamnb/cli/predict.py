@@ -13,7 +13,7 @@ from streamnb.cli.console import counted
 from streamnb.cli.csv_output import CsvOutput
 from streamnb.cli.file_options import check_mostly_good, reading_options, skipped, take_request
 from streamnb.cli.options import model_option, open_model
-from streamnb.consumers.answers import Answerer, OutputOptions
+from streamnb.consumers.logic.outputs import Answerer, OutputOptions
 from streamnb.errors import BadMessage
 from streamnb.readers.messages import Messages
 

@@ -8,9 +8,9 @@ import click
 
 from streamnb.cli.operations import Operations, operations_options
 from streamnb.cli.options import label_option, model_option, open_model, option
-from streamnb.consumers.group import Group
 from streamnb.consumers.host import Host
-from streamnb.consumers.repair import replace
+from streamnb.consumers.state.group import Group
+from streamnb.consumers.state.repair import replace
 from streamnb.records import Selector, label_text
 
 log = logging.getLogger(__name__)

@@ -13,6 +13,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from streamnb.classifier import Classifier
 from streamnb.cli.answers import output_options
 from streamnb.cli.file_options import check_writable
 from streamnb.cli.operations import Operations, operations_options
@@ -25,16 +26,16 @@ from streamnb.cli.options import (
     record_options,
     settings_options,
 )
-from streamnb.consumers.answers import OutputOptions
-from streamnb.consumers.batch import UNREADABLE
 from streamnb.consumers.host import Host
-from streamnb.consumers.job import BATCH_RECORDS, Job
-from streamnb.consumers.learner import Learner
-from streamnb.consumers.pipe import SAVE_SECONDS, Pipe
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.topics import Plan
-from streamnb.consumers.window import WINDOW
-from streamnb.consumers.worker import Worker
+from streamnb.consumers.logic.batch import UNREADABLE
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.options import StageOptions
+from streamnb.consumers.logic.outputs import OutputOptions
+from streamnb.consumers.logic.window import WINDOW
+from streamnb.consumers.state.topics import Plan
+from streamnb.consumers.stdin import SAVE_SECONDS, Pipe
+from streamnb.consumers.worker.job import BATCH_RECORDS, Job
+from streamnb.consumers.worker.worker import Worker
 from streamnb.errors import BadSetting
 from streamnb.records import label_text
 from streamnb.records.paths import listing
@@ -140,7 +141,7 @@ def _refuse_given(names: tuple[str, ...], relation: str) -> None:
             raise click.UsageError(f"{parameter.opts[0]} {relation} --brokers")
 
 
-def _check_fields(model: Any, options: StageOptions, source: str) -> None:
+def _check_fields(model: Classifier, options: StageOptions, source: str) -> None:
     if omitted := options.selector(model).omitted_fields():
         raise BadSetting(f"--fields may only grow, but leaves out {listing(omitted)}, which {source} uses")
     if model.fields:
@@ -194,14 +195,14 @@ def _job(
     plan = Plan(group, tuple(name for names in inputs for name in names), output, labels, history)
     was_seeded = False
 
-    def seed() -> Any:
+    def seed() -> Classifier:
         nonlocal was_seeded
         if path and not path.exists():
             raise BadSetting(f"{path} does not exist, and the new group {group} was to start from it")
         was_seeded = True
         return open_model(path, **settings)
 
-    def check(model: Any) -> None:
+    def check(model: Classifier) -> None:
         check_settings(model, f"the model of group {group}", **settings)
         _check_fields(model, options, f"group {group}")
         if path and not was_seeded:

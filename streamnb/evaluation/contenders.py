@@ -2,8 +2,8 @@
 
 import time
 from collections import deque
-from typing import Any
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_CLASSES
 
@@ -13,7 +13,7 @@ Answer = dict[str, float] | BadMessage  # probabilities, highest first
 class Contender:
     """Predicts each message, and learns its label `delay` messages later; never, if `delay` is None."""
 
-    def __init__(self, model: Any, delay: int | None) -> None:
+    def __init__(self, model: Classifier, delay: int | None) -> None:
         self.model, self.delay = model, delay
         self.seconds = 0.0
         self._waiting: deque[tuple[dict, str]] = deque()

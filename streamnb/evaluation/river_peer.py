@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from streamnb import Tokenizer
+from streamnb.classifier import Classifier
 from streamnb.readers.request import import_extra
 from streamnb.records.values import NUMBER, TEXT
 
@@ -16,7 +17,7 @@ class RiverPeer:
     since it would score the others. Any other meets river as river's users set it up.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Classifier) -> None:
         bayes = import_extra("river.naive_bayes", "river", "--against river")
         self._model = model
         self._is_twin = model.algorithm in _COUNT_MODELS

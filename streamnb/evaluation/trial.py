@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.evaluation.contenders import Contender
 from streamnb.evaluation.scores import LabelOrder, Scores
@@ -12,7 +13,7 @@ from streamnb.records.paths import listing
 class Trial:
     """Test-then-train with labels `delay` messages late; or, where that is None, a test on held-out data."""
 
-    def __init__(self, model: Any, delay: int | None = 0, river: Any = None) -> None:
+    def __init__(self, model: Classifier, delay: int | None = 0, river: Any = None) -> None:
         self.scores, self.river_scores = Scores(), Scores()
         self._ours = Contender(model, delay)
         self._river: Any = river and Contender(river, delay)
@@ -26,10 +27,10 @@ class Trial:
         refused = {i: answer for i, answer in enumerate(answers) if isinstance(answer, BadMessage)}
         if refused:
             xs, labels, answers = (_without(refused, column) for column in (xs, labels, answers))
-        predictions = list(map(self.scores.add, answers, labels))
+        predictions = list(map(self.scores.add, answers, labels, strict=True))
         if self._river:
             answers = self._river.answer(xs, labels)
-            theirs = map(self.river_scores.add, answers, labels)
+            theirs = map(self.river_scores.add, answers, labels, strict=True)
             self._agreements += sum(a == b for a, b in zip(predictions, theirs, strict=True))
         if xs:
             self._order.add(labels)

@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamnb.engine import batches, state
-from streamnb.engine.lessons import Lessons
-from streamnb.engine.names import NOT_A_STRING
-from streamnb.engine.scorer import score_row
+from streamnb.engine.batch import batches
+from streamnb.engine.batch.labels import Labels
+from streamnb.engine.batch.scorer import score_row
+from streamnb.engine.features.names import NOT_A_STRING
+from streamnb.engine.kernels import state
 from streamnb.engine.softmax import LOG_PROBABILITIES, PROBABILITIES, SCORES
 from streamnb.errors import BadMessage, NotFitted
 from streamnb.models.inputs import Table, as_batch, as_labels, as_weights, size_of
@@ -82,7 +83,7 @@ class Model(OnlineModel):
     ) -> None:
         kernel.prepare()
         rows = size_of(batch)
-        lessons = Lessons(kernel, as_labels(y, rows), as_weights(sample_weight, rows), declared)
+        lessons = Labels(kernel, as_labels(y, rows), as_weights(sample_weight, rows), declared)
         lessons.refuse_continuous()
         if isinstance(batch, list):
             batches.learn_messages(kernel, batch, lessons)
@@ -137,10 +138,10 @@ class Model(OnlineModel):
             )
         return learned if isinstance(learned, list) else range(width)
 
-    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
         self._learn_records(kernel, table, names, lessons)
 
-    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
         batches.learn_messages(kernel, table.records(names), lessons)
 
     def _score_table(

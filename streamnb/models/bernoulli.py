@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.bernoulli import BernoulliKernel
+from streamnb.engine.kernels.bernoulli import BernoulliKernel
 from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 

@@ -3,11 +3,11 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.categorical import CategoricalKernel
-from streamnb.engine.columns import Columns
-from streamnb.engine.lessons import Lessons
-from streamnb.engine.matrix import Matrix
-from streamnb.engine.one_hot import OneHot, place_codes
+from streamnb.engine.batch.columns import Columns
+from streamnb.engine.batch.labels import Labels
+from streamnb.engine.batch.matrix import Matrix
+from streamnb.engine.batch.one_hot import OneHot, place_codes
+from streamnb.engine.kernels.categorical import CategoricalKernel
 from streamnb.errors import BadSetting
 from streamnb.models.counting import CountModel
 from streamnb.models.inputs import Table
@@ -69,7 +69,7 @@ class CategoricalNB(CountModel):
             return None
         return Matrix(place_codes(codes, sizes)), kernel.columns.columns_for(kernel, sizes, learning)
 
-    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
         _, sizes = self._read_codes(kernel, table, names)
         super()._learn_records(kernel, table, names, lessons)
         if sizes is not None and kernel.columns.pins:

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.complement import ComplementKernel
+from streamnb.engine.kernels.complement import ComplementKernel
 from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from streamnb.engine import count_batches
+from streamnb.engine.batch import count_batches
 from streamnb.models.numeric import NumericModel
 
 

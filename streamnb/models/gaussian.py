@@ -2,8 +2,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from streamnb.engine import gaussian_batches
-from streamnb.engine.gaussian import GaussianKernel
+from streamnb.engine.batch import gaussian_batches
+from streamnb.engine.kernels.gaussian import GaussianKernel
 from streamnb.models.numeric import NumericModel
 
 

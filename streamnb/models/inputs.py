@@ -138,7 +138,7 @@ def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
         return None
     try:
         weights = np.array(sample_weight, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise BadMessage("sample_weight must hold numbers") from None
     if weights.ndim and weights.shape != (rows,):
         raise BadMessage(f"X has {rows} rows, but sample_weight has the shape {weights.shape}")

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.engine.message import MessageKernel
+from streamnb.engine.message.kernel import MessageKernel
 from streamnb.errors import BadMessage
 from streamnb.models.base import Model
 from streamnb.models.inputs import Table

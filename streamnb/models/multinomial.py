@@ -1,6 +1,6 @@
 from typing import Any
 
-from streamnb.engine.multinomial import MultinomialKernel
+from streamnb.engine.kernels.multinomial import MultinomialKernel
 from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from streamnb.engine.columns import Columns
-from streamnb.engine.lessons import Lessons
-from streamnb.engine.matrix import Matrix
+from streamnb.engine.batch.columns import Columns
+from streamnb.engine.batch.labels import Labels
+from streamnb.engine.batch.matrix import Matrix
 from streamnb.errors import BadMessageType
 from streamnb.models.base import Model
 from streamnb.models.inputs import Table
@@ -32,7 +32,7 @@ class NumericModel(Model):
             kernel.columns = Columns(kernel, names)
         return Matrix(values, self._matrices.NEEDS_DENSE), kernel.columns
 
-    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Lessons) -> None:
+    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
         if (prepared := self._as_matrix(kernel, table, names, True)) is None:
             self._learn_records(kernel, table, names, lessons)
         else:
@@ -67,6 +67,6 @@ def numbers_in(values: np.ndarray) -> np.ndarray | None:
         return None
     try:
         floats = [np.nan if type(value) in missing else float(value) for value in values.flat]
-    except (OverflowError, TypeError):
+    except OverflowError, TypeError:
         return None
     return np.array(floats).reshape(values.shape)

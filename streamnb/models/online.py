@@ -7,15 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from streamnb import model_file
-from streamnb.engine import state
-from streamnb.engine.kernel import Kernel
+from streamnb.classifier import Label, Message
+from streamnb.engine.kernels import state
+from streamnb.engine.kernels.kernel import Kernel
 from streamnb.errors import BadSetting
 from streamnb.models.explanation import Explanation
 from streamnb.models.parameters import Parameters, defaults_of, to_json
 from streamnb.tokenizer import Tokenizer
 
-Message = str | Mapping[Any, Any]
-Label = Any
 PLAIN = {"tokenizer": Tokenizer(), "binarize": 0}  # what None stands for
 
 

@@ -70,7 +70,7 @@ def _values(line: str, attributes: list[Attribute]) -> list[Any]:
             if position < 0:
                 raise IndexError
             values[position] = _value(text, attributes[position].role)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise BadMessage("a sparse row must pair each value with an attribute's number") from None
     return values
 

@@ -48,7 +48,7 @@ def check_rest(rest: str, line: int, request: Request) -> None:
     text = '{"": 0' + rest
     try:
         members, end = decode_at(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadFile(f"from line {line:,} on, the JSON is cut short or not valid") from None
     if skip_filler(text, end) < len(text):
         raise BadFile(f"line {line:,}: more JSON follows the object around the records")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cython
 from cython.cimports.streamnb.records.selector import Selector
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
@@ -27,7 +28,7 @@ _MOST_REPORTED = 20
 log = logging.getLogger("streamnb.readers")
 
 
-class Batch(NamedTuple):
+class LabelledRows(NamedTuple):
     xs: list
     labels: list
     numbers: list  # of their lines
@@ -39,7 +40,7 @@ class Messages:
 
     def __init__(
         self,
-        model: Any,
+        model: Classifier,
         paths: Sequence[Path],
         request: Request,
         fields: Iterable[str] | None = None,
@@ -78,7 +79,7 @@ class Messages:
                         self._on_progress(bytes_before + source.bytes_read(), self.rows)
                 bytes_before += source.bytes_read()
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[LabelledRows]:
         """The labelled messages."""
         selector: Selector = self.selector
         learning: cython.bint = self._learning
@@ -118,7 +119,7 @@ class Messages:
                 with _blaming(source.name):
                     check_still_numbers(selector, self._stored, refused, len(chunk))
             if xs:
-                yield Batch(xs, labels, numbers, source)
+                yield LabelledRows(xs, labels, numbers, source)
 
     def _chunks(self, source: Source) -> Iterator[list]:
         selector = self.selector

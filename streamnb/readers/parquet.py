@@ -37,7 +37,7 @@ def read(source: Source, request: Request) -> Rows:
                 try:
                     if name not in unreadable and not name.startswith("__index_level_"):
                         columns[name] = _values(arrow, column)
-                except (arrow.ArrowInvalid, arrow.ArrowNotImplementedError):
+                except arrow.ArrowInvalid, arrow.ArrowNotImplementedError:
                     source.note(f"leaving out {listing([name])}, whose values are not text or numbers")
                     unreadable.add(name)
             source.share_read = (done + len(batch)) / file.metadata.num_rows

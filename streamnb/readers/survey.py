@@ -7,6 +7,7 @@ import statistics
 from collections import Counter
 from typing import Any
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_FIELDS, MAX_NUMBER
 from streamnb.readers.cells import count_numbers, holds_booleans, holds_numbers
@@ -80,7 +81,7 @@ def _typical(values: list) -> Any:
     return alike[len(alike) // 2]
 
 
-def _refuses_negatives(model: Any, values: list) -> bool:
+def _refuses_negatives(model: Classifier, values: list) -> bool:
     """Skipping just the rows that hold one would bias the model."""
     try:
         if any(type(value) in (int, float) and value < 0 for value in values):
@@ -167,7 +168,7 @@ def note_absent(selector: Selector, source: Source) -> None:
         source.note(f"--fields names {listing(absent)}, but the first rows have nothing usable there")
 
 
-def _check_names_are_known(model: Any, roles: dict[str, str]) -> None:
+def _check_names_are_known(model: Classifier, roles: dict[str, str]) -> None:
     """A model that learned bare arrays in Python would ignore every column, and answer with its prior."""
     is_from_python = model.labels_learned and not model.fields
     if is_from_python and set(roles.values()) == {NUMBER} and roles.keys().isdisjoint(model.features_):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadSetting
 from streamnb.limits import MAX_FIELDS
 from streamnb.records.paths import listing
@@ -58,7 +59,7 @@ def parse_fields(names: Iterable[str], usable: Sequence[str]) -> dict[str, str |
     return fields
 
 
-def remember_choice(model: Any, were_named: bool, left_out: Iterable[str]) -> None:
+def remember_choice(model: Classifier, were_named: bool, left_out: Iterable[str]) -> None:
     """So that a field that was kept out of a young model does not join it from a stream or a later file."""
     if were_named:
         model.metadata[FIELDS_NAMED] = True

@@ -10,6 +10,7 @@ from typing import Any
 
 import cython
 
+from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.limits import MAX_CLASSES, MAX_FIELDS, MAX_NESTING, MAX_NUMBER, MAX_PATH_LENGTH
 from streamnb.records.paths import folded, holds_objects, lineage, listing, members, value_at
@@ -40,7 +41,7 @@ class Selector:
 
     def __init__(
         self,
-        model: Any,
+        model: Classifier,
         label: str = "label",
         id: str = "id",
         fields: Iterable[str] | None = None,

@@ -1,14 +1,27 @@
 import os
+import re
 from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from streamnb.engine import scanner, vocabulary
+import streamnb
+from streamnb.engine.features import scanner, vocabulary
 
 
 def test_the_engine_is_compiled():
     assert scanner.__file__.endswith(tuple(EXTENSION_SUFFIXES))
+
+
+def test_no_compiled_module_lists_exceptions_without_brackets():
+    """Cython would catch only the first, and say nothing."""
+    sources = {
+        path: path.read_text() for path in Path(streamnb.__file__).parent.rglob("*.py", recurse_symlinks=True)
+    }
+    compiled = {path: text for path, text in sources.items() if "\nimport cython\n" in text}
+    assert len(compiled) > 40
+    assert [path for path, text in compiled.items() if re.search(r"^ *except [\w.]+,", text, re.M)] == []
 
 
 if os.environ.get("STREAMNB_BOUNDS_CHECKS") == "1":

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamnb import BadSetting, MultinomialNB, Tokenizer
-from streamnb.engine import characters
-from streamnb.engine.vocabulary import keys_of
+from streamnb.engine.features import characters
+from streamnb.engine.features.vocabulary import keys_of
 
 AWKWARD = "aAßẞİıǰﬁＦ½…é e\u0301\u200b\u00ad\ufe0f\u3164한\u1161ｶﾞ免हि\u093cไม้€😀🏽!_'ΣςΐͅÅ\ud800\0"
 texts = st.text(AWKWARD) | st.text(st.characters())

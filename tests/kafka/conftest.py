@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from streamnb.consumers.client import CLIENTS
+from streamnb.consumers.clients.libraries import CLIENTS
 from tests.kafka.broker import NoBroker, any_cluster
 from tests.kafka.scene import Scene
 

@@ -143,7 +143,7 @@ class Scene:
                 edges = self.edges(topic)
                 for at in self._watcher.committed(self.partitions(topic), 10):
                     lag += edges[at.partition][1] - max(0, at.offset)
-        except (KafkaException, KeyError, ValueError):
+        except KafkaException, KeyError, ValueError:
             return None
         return lag
 

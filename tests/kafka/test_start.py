@@ -7,8 +7,9 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions
 
-from streamnb.consumers.client import CLIENTS, Offset, connect
-from streamnb.consumers.client_settings import ClientSettings
+from streamnb.consumers.clients.client import Offset
+from streamnb.consumers.clients.libraries import CLIENTS, connect
+from streamnb.consumers.connection.client_settings import ClientSettings
 from streamnb.consumers.record import Partition
 from tests.kafka.broker import free_port, wait_for
 from tests.stage.commands import counts, generated, offline

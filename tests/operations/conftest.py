@@ -11,7 +11,7 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
-from streamnb.consumers.client import CLIENTS
+from streamnb.consumers.clients.libraries import CLIENTS
 from tests.kafka.broker import NoBroker, free_port, local_cluster
 from tests.kafka.scene import Scene
 from tests.operations.certificates import MARK, write_certificates, write_java_stores

@@ -141,5 +141,5 @@ def test_the_images_install_step_works_from_the_files_that_it_copies(tmp_path):
     )
     output = output_of(prefix / "bin" / "streamnb", "run", input='{"text": "hi", "label": "ham"}', cwd=prefix)
     assert json.loads(output)["reason"] == "too_few_classes"
-    imports = "import streamnb.consumers.registry, streamnb.consumers.confluent_client"
+    imports = "import streamnb.consumers.decoding.registry, streamnb.consumers.clients.confluent"
     output_of(prefix / "bin" / "python", "-c", imports, cwd=prefix)

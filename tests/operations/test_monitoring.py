@@ -12,10 +12,10 @@ import time
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamnb.consumers.endpoint import Endpoint
-from streamnb.consumers.logs import Json, Readable
-from streamnb.consumers.metrics import MAX_CLASSES, STUCK_SECONDS, Metrics
-from streamnb.consumers.statistics import Statistics
+from streamnb.consumers.monitoring.endpoint import Endpoint
+from streamnb.consumers.monitoring.logs import Json, Readable
+from streamnb.consumers.monitoring.metrics import MAX_CLASSES, STUCK_SECONDS, Metrics
+from streamnb.consumers.monitoring.statistics import Statistics
 from tests.kafka.broker import wait_for
 from tests.operations.certificates import MARK
 from tests.operations.tools import get

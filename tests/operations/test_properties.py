@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
-from streamnb.consumers import property_names
-from streamnb.consumers.client_settings import ClientSettings
-from streamnb.consumers.properties import from_environment, from_file, from_pairs, resolve
+from streamnb.consumers.connection import property_names
+from streamnb.consumers.connection.client_settings import ClientSettings
+from streamnb.consumers.connection.properties import from_environment, from_file, from_pairs, resolve
 from streamnb.errors import BadSetting
 from tests.operations.certificates import MARK
 from tests.stage.commands import NOWHERE, STREAMNB

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamnb.consumers.client import CLIENTS, connect
-from streamnb.consumers.client_settings import ClientSettings
-from streamnb.consumers.keystores import read_store
-from streamnb.consumers.properties import from_pairs, resolve
-from streamnb.consumers.tls import Tls
+from streamnb.consumers.clients.libraries import CLIENTS, connect
+from streamnb.consumers.connection.client_settings import ClientSettings
+from streamnb.consumers.connection.keystores import read_store
+from streamnb.consumers.connection.properties import from_pairs, resolve
+from streamnb.consumers.connection.tls import Tls
 from streamnb.errors import BadSetting
 from tests.operations.certificates import KEY_PASSWORD, MARK, STORE_PASSWORD
 from tests.operations.conftest import PASSWORD, USER

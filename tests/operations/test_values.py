@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamnb import MultinomialNB
-from streamnb.consumers.client import Interrupted, KafkaRefusal
-from streamnb.consumers.registry import Avro, Registry, RegistryDecoder
-from streamnb.consumers.values import PlainText, decode_json
+from streamnb.consumers.decoding.registry import Avro, Registry, RegistryDecoder
+from streamnb.consumers.decoding.values import PlainText, decode_json
+from streamnb.consumers.errors import Interrupted, KafkaRefusal
 from streamnb.errors import BadMessage
 from tests.kafka.broker import free_port, wait_for
 from tests.operations.certificates import MARK

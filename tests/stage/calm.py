@@ -4,13 +4,13 @@ import json
 import random
 
 from streamnb import MultinomialNB
-from streamnb.consumers import repair
-from streamnb.consumers.group import Group
-from streamnb.consumers.job import Job
+from streamnb.consumers.logic.options import StageOptions
 from streamnb.consumers.record import Partition, Record
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.topics import DAY, Plan
-from streamnb.consumers.worker import Worker
+from streamnb.consumers.state import repair
+from streamnb.consumers.state.group import Group
+from streamnb.consumers.state.topics import DAY, Plan
+from streamnb.consumers.worker.job import Job
+from streamnb.consumers.worker.worker import Worker
 from tests.stage.fake_kafka import Cluster, Process, Scheduler
 from tests.stage.simulation import through_a_file
 

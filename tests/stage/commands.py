@@ -7,7 +7,7 @@ import sys
 import numpy as np
 
 from streamnb import MultinomialNB
-from streamnb.consumers.traffic import generate
+from streamnb.cli.traffic import generate
 from tests.data import stream
 
 STREAMNB = [sys.executable, "-c", "from streamnb.cli.main import main; main(prog_name='streamnb')"]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from greenlet import getcurrent, greenlet
 
-from streamnb.consumers.client import Interrupted, Topic
+from streamnb.consumers.clients.client import Topic
+from streamnb.consumers.errors import Interrupted
 from streamnb.consumers.host import Host
 from streamnb.consumers.record import Partition, Record
 

@@ -5,13 +5,13 @@ import json
 import msgspec
 
 from streamnb import MultinomialNB
-from streamnb.consumers.formats import Lessons
-from streamnb.consumers.learner import Learner
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.options import StageOptions
+from streamnb.consumers.logic.stage import Stage
+from streamnb.consumers.logic.stored import Lessons
+from streamnb.consumers.logic.window import Finder, Window
+from streamnb.consumers.monitoring.statistics import Statistics
 from streamnb.consumers.record import Origin, Record
-from streamnb.consumers.stage import Stage
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.statistics import Statistics
-from streamnb.consumers.window import Finder, Window
 
 INPUT, LABELS = Origin("in", 0, "a" * 32), Origin("labels", 0, "b" * 32, is_labels=True)
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from unittest import mock
 
 from streamnb import MultinomialNB, load
-from streamnb.consumers import repair, worker
-from streamnb.consumers.client import Interrupted
-from streamnb.consumers.group import Group
+from streamnb.consumers.errors import Interrupted
+from streamnb.consumers.logic.options import StageOptions
 from streamnb.consumers.record import Partition, Record
-from streamnb.consumers.stage_options import StageOptions
-from streamnb.consumers.topics import MissingTopic, Plan
+from streamnb.consumers.state import repair
+from streamnb.consumers.state.group import Group
+from streamnb.consumers.state.topics import MissingTopic, Plan
+from streamnb.consumers.worker import worker
 from streamnb.errors import StreamNBError
 from tests.stage.fake_kafka import Cluster, Process, Scheduler, Transaction
 
@@ -162,7 +163,7 @@ class Simulation:
                 renames = {"spam": "junk"} if self.repair == "rename" else {}
                 repair.replace(Group(process.connect(), "g", process), model, renames)
                 return
-            except (Interrupted, MissingTopic):
+            except Interrupted, MissingTopic:
                 continue
             except StreamNBError as error:  # an earlier try that seemed to fail, or a trim since the export
                 assert "came first" in str(error) or "--history" in str(error)

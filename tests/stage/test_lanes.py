@@ -3,8 +3,8 @@
 import pytest
 
 from streamnb.consumers.host import Stopping
-from streamnb.consumers.inbox import Inbox
-from streamnb.consumers.session import Session
+from streamnb.consumers.worker.inbox import Inbox
+from streamnb.consumers.worker.session import Session
 from tests.stage.calm import Calm
 from tests.stage.commands import counts, generated, offline, without
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamnb.consumers.ledger import Ledger
+from streamnb.consumers.logic.ledger import Ledger
 
 # Keys that share their low bits fight over the same slots.
 keys = st.builds(lambda high, low: high << 40 | low, st.integers(1, 6), st.sampled_from([0, 1, 2, 2**30 - 1]))

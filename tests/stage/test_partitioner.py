@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka.partitioner.default import murmur2
 
-from streamnb.consumers.partitioner import spread
 from streamnb.consumers.record import Record
+from streamnb.consumers.worker.partitioner import spread
 
 
 @given(st.lists(st.none() | st.binary(max_size=40)), st.integers(1, 97))

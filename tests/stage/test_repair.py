@@ -3,10 +3,10 @@
 import pytest
 
 from streamnb import GaussianNB
-from streamnb.consumers import repair
-from streamnb.consumers.formats import BadState
-from streamnb.consumers.job import BatchSize
+from streamnb.consumers.logic.stored import BadState
 from streamnb.consumers.record import Record
+from streamnb.consumers.state import repair
+from streamnb.consumers.worker.job import BatchSize
 from streamnb.errors import BadSetting
 from tests.stage.calm import Calm
 from tests.stage.commands import counts, generated, offline

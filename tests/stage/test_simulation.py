@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from streamnb.consumers import worker
-from streamnb.consumers.client import edge_of
-from streamnb.consumers.group import Group
+from streamnb.consumers.clients.client import edge_of
+from streamnb.consumers.state.group import Group
+from streamnb.consumers.worker import worker
 from tests.stage.simulation import Simulation
 
 SCENARIOS = {

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamnb import MultinomialNB
-from streamnb.consumers.answers import OutputOptions
-from streamnb.consumers.batch import DeadLetter
-from streamnb.consumers.learner import Learner
+from streamnb.consumers.logic.batch import DeadLetter
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.options import Limits
+from streamnb.consumers.logic.outputs import OutputOptions
+from streamnb.consumers.logic.window import SeenMessage, Window
 from streamnb.consumers.record import Record
-from streamnb.consumers.stage_options import Limits
-from streamnb.consumers.window import Message, Window
 from streamnb.models import ALGORITHMS
 from tests.stage.commands import counts, generated, offline
 from tests.stage.rig import INPUT, LABELS, Rig
@@ -255,7 +255,7 @@ def test_accuracy_is_that_of_the_prediction_really_made():
 def test_the_window_is_bounded_by_count_and_by_size():
     window = Window(3, max_bytes=10_000)
     for offset, id in enumerate("abcad"):
-        window.add(Message(id, INPUT, offset, b"{}"))
+        window.add(SeenMessage(id, INPUT, offset, b"{}"))
     assert [window.get(id) and window.get(id).offset for id in "abcd"] == [3, None, 2, 4]
-    window.add(Message("e", INPUT, 5, b" " * 9500))
+    window.add(SeenMessage("e", INPUT, 5, b" " * 9500))
     assert [message.id for message in window] == ["e"]

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamnb.consumers.logic.window import SeenMessage, Window
 from streamnb.consumers.record import STDIN
-from streamnb.consumers.window import Message, Window
 
 steps = st.lists(st.tuples(st.sampled_from("abcde"), st.integers(0, 3000), st.booleans()), max_size=60)
 
@@ -11,7 +11,7 @@ steps = st.lists(st.tuples(st.sampled_from("abcde"), st.integers(0, 3000), st.bo
 def test_it_finds_the_latest_message_of_an_id_among_those_that_fit(steps, capacity):
     window, added = Window(capacity, max_bytes=3000), []
     for offset, (id, size, asks) in enumerate(steps):
-        added.append(Message(id, STDIN, offset, b"x" * size))
+        added.append(SeenMessage(id, STDIN, offset, b"x" * size))
         window.add(added[-1])
         held = list(window)
         assert held == added[len(added) - len(held) :]

@@ -1,0 +1,83 @@
+"""Recent messages by id, for the labels that come later."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import cython
+from cython.cimports.streamnb.consumers.record import Origin, Record
+
+from streamnb.consumers.logic.batch import NOT_FOUND, Refused
+
+WINDOW = 100_000
+MAX_WINDOW_BYTES = 512 * 1024 * 1024
+_ENTRY_OVERHEAD = cython.declare(cython.Py_ssize_t, 300)
+
+
+class SeenMessage:
+    """A message as it came, and the output that it got, if this worker gave it."""
+
+    def __init__(
+        self, id: str | None, origin: Origin, offset: cython.longlong, value: bytes, output: bytes = b""
+    ) -> None:
+        self.id, self.origin, self.offset, self.value, self.output = id, origin, offset, value, output
+
+    def size(self) -> cython.Py_ssize_t:
+        return len(self.value) + len(self.output) + _ENTRY_OVERHEAD
+
+
+class Window:
+    """The last `capacity` messages, or what fits in `max_bytes`. Of two with one id, the later counts.
+
+    Ids are indexed only when one is asked for, which in many streams is never.
+    """
+
+    def __init__(self, capacity: int, max_bytes: int = MAX_WINDOW_BYTES) -> None:
+        self.capacity, self.max_bytes = capacity, max_bytes
+        self._order: deque[SeenMessage] = deque()
+        self._by_id: dict[str | None, SeenMessage] = {}
+        self._bytes = self._unindexed = 0
+
+    def __iter__(self) -> Iterator[SeenMessage]:
+        return iter(self._order)
+
+    def get(self, id: str | None) -> SeenMessage | None:
+        if self._unindexed:
+            newest = list(itertools.islice(reversed(self._order), self._unindexed))
+            message: SeenMessage
+            for message in reversed(newest):
+                self._by_id[message.id] = message
+            self._unindexed = 0
+        return self._by_id.get(id)
+
+    def add(self, message: SeenMessage) -> cython.int:
+        order = self._order
+        order.append(message)
+        self._bytes += message.size()
+        self._unindexed += 1
+        while len(order) > self.capacity or self._bytes > self.max_bytes:
+            oldest: SeenMessage = order.popleft()
+            self._bytes -= oldest.size()
+            if self._unindexed > len(order):
+                self._unindexed -= 1
+            elif self._by_id[oldest.id] is oldest:
+                del self._by_id[oldest.id]
+        return 0
+
+
+class Finder:
+    """Finds the message that a label names. This one has only its window; a Kafka worker's can do more."""
+
+    def __init__(self, window: Window | None) -> None:
+        self.window = window
+
+    def by_source(self, source: dict[str, Any], id: str | None) -> SeenMessage:
+        raise Refused(NOT_FOUND, "only a Kafka topic can be read by `source`")
+
+    def by_id(self, id: str, origin: Origin, label: Record) -> SeenMessage | None:
+        return self.window.get(id) if self.window else None
+
+    def may_yet_come(self, label: Record) -> bool:
+        """Whether a label should wait while more input is read."""
+        return False

@@ -1,0 +1,140 @@
+"""The stage on JSON lines: stdin to stdout, with the model in a file."""
+
+import base64
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from streamnb.consumers.logic.batch import DeadLetter
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.options import StageOptions
+from streamnb.consumers.logic.stage import Stage
+from streamnb.consumers.logic.window import Finder, Window
+from streamnb.consumers.monitoring.monitor import Monitor
+from streamnb.consumers.record import STDIN, Record
+from streamnb.limits import MAX_MESSAGE_BYTES
+
+READ_BYTES = 256 * 1024
+SAVE_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
+
+
+def lines_of(read: Callable[[int], bytes]) -> Iterator[list[bytes]]:
+    """The whole lines of each read. An over-long line is kept only as far as shows that it is one."""
+    pieces: list[bytes] = []
+    size = 0
+    while chunk := read(READ_BYTES):
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = b"".join([*pieces, lines[0]])
+            pieces, size = [], 0
+            yield lines
+        if size <= MAX_MESSAGE_BYTES:
+            pieces.append(rest)
+            size += len(rest)
+    if size:
+        yield [b"".join(pieces)]
+
+
+class Pipe:
+    def __init__(
+        self,
+        learner: Learner,
+        options: StageOptions,
+        monitor: Monitor,
+        output: BinaryIO,
+        model_path: Path | None = None,
+        dead_letters: BinaryIO | None = None,
+        save_seconds: float = SAVE_SECONDS,
+    ) -> None:
+        self.stage, self.finder = Stage(learner, options), Finder(Window(options.window))
+        self.monitor, self.output, self.dead_letters = monitor, output, dead_letters
+        self.model_path, self.save_seconds = model_path, save_seconds
+        # Lines have no timestamps. This one ranks their labels above all that the model already has.
+        self._timestamp = max(int(time.time() * 1000), learner.progress.newest + 1)
+        self._lines = 0
+        self._saved_lessons, self._saved_at = 0, time.time()
+
+    def run(self, read: Callable[[int], bytes], stop: threading.Event) -> None:
+        """Until the input ends, or `stop` is set and what was read is done. The model is always saved."""
+        statistics, arrivals = self.monitor.statistics, queue.Queue[list[bytes] | OSError | None](2)
+        # Reading has a thread of its own, so that a quiet input delays neither saving nor stopping.
+        threading.Thread(target=_read_into, args=(arrivals, read, stop), daemon=True).start()
+        statistics.is_ready = True
+        try:
+            while True:
+                try:
+                    lines = arrivals.get(timeout=0.2)
+                except queue.Empty:
+                    lines = None if stop.is_set() else []
+                if lines is None:
+                    break
+                if isinstance(lines, OSError):
+                    raise lines
+                if lines:
+                    self.feed(lines)
+                statistics.heartbeat = time.time()
+                if statistics.heartbeat - self._saved_at >= self.save_seconds:
+                    self._save()
+                self.monitor.update()
+        finally:
+            self._save()
+
+    def feed(self, lines: list[bytes]) -> None:
+        began, statistics = time.time(), self.monitor.statistics
+        records = [
+            Record(line, None, None, self._timestamp, number)
+            for number, line in enumerate(lines, self._lines + 1)
+            if line and not line.isspace()
+        ]
+        self._lines += len(lines)
+        self.stage.process(STDIN, records, self.finder)
+        batch = self.stage.take_batch()
+        statistics.add(batch)
+        statistics.measure(self.stage.model)
+        for letter in batch.dead_letters:
+            self._set_aside(letter)
+        for _, line in batch.unforgotten:
+            log.warning("Line %d forgets nothing: the ledger has no label for that message.", line)
+        if batch.outputs:
+            self.output.write(b"\n".join([*(output.value or b"" for output in batch.outputs[STDIN]), b""]))
+            self.output.flush()
+        statistics.latency = statistics.batch_seconds = time.time() - began
+
+    def _set_aside(self, letter: DeadLetter) -> None:
+        line, value = letter.record.offset, letter.record.value or b""
+        log.warning("Line %d is set aside: %s.", line, letter.error)
+        if self.dead_letters:
+            entry = {"line": line, "cause": letter.cause, "error": letter.error}
+            try:
+                entry["value"] = value.decode()
+            except UnicodeError:
+                entry["value_base64"] = base64.b64encode(value).decode()
+            self.dead_letters.write(msgspec.json.encode(entry) + b"\n")
+            self.dead_letters.flush()
+
+    def _save(self) -> None:
+        """Only when a label has come: a process that just predicts must not write over a newer model."""
+        statistics = self.monitor.statistics
+        if self.model_path and statistics.lessons.total() != self._saved_lessons:
+            self.stage.learner.save(self.model_path)
+            self._saved_lessons, statistics.snapshot_time = statistics.lessons.total(), time.time()
+        self._saved_at = time.time()
+
+
+def _read_into(arrivals: queue.Queue, read: Callable[[int], bytes], stop: threading.Event) -> None:
+    try:
+        for lines in lines_of(read):
+            arrivals.put(lines)
+            if stop.is_set():
+                break
+        arrivals.put(None)
+    except OSError as error:
+        arrivals.put(error)

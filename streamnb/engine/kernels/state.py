@@ -1,0 +1,145 @@
+"""A kernel's whole state, out and in. Saving, loading, merging and relabelling are all these two steps."""
+
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from streamnb.engine.arrays import State, as_part, checked, part, require
+from streamnb.engine.features.names import WORD_OF_FIELD, any_starts_with, from_plain, plain, quoted
+from streamnb.engine.tables.classes import Classes
+from streamnb.errors import BadMessage, BadSetting
+
+DROPPED = object()
+
+
+def export(kernel: Any) -> State:
+    if kernel.vocabulary.size < kernel.vocabulary.rows:
+        kernel.keep(kernel.vocabulary.live_rows())
+    classes, columns = kernel.classes, kernel.column_names
+    kernel.changed()  # a table may renumber its rows as it exports them
+    return {
+        "labels": list(classes.labels),
+        "declared": sorted(classes.declared),
+        "class_weights": classes.stored_weights(),
+        "scale": kernel.scale,
+        "labels_learned": kernel.labels_learned,
+        "approximate": kernel.approximate,
+        "columns": [plain(name) for name in columns] if isinstance(columns, list) else columns,
+        "fields": dict(kernel.fields),
+        "bare_field": kernel.bare_field,
+        **as_part(kernel.vocabulary.export(), "vocabulary"),
+        **kernel.export_tables(),
+    }
+
+
+def restore(kernel: Any, state: State) -> None:
+    """Fills a new kernel."""
+    require(isinstance(state["scale"], float) and 1e-30 < state["scale"] < 1e160, "weights")
+    require(len(set(state["labels"])) == len(state["labels"]), "labels")
+    require(isinstance(state["columns"], int | list | None), "columns")
+    if state["labels"]:
+        kernel.prepare()
+    kernel.scale = state["scale"]
+    absorb(kernel, state, {})
+
+
+def relabel(kernel: Any, renamed: Mapping[Any, Any]) -> None:
+    """`renamed` maps labels to new ones, or to DROPPED."""
+    new_labels(Classes(), [renamed.get(label, label) for label in kernel.classes.labels])
+    state = export(kernel)
+    kernel.clear()
+    kernel.labels_learned = 0
+    absorb(kernel, state, renamed)
+    if any(label is DROPPED for label in renamed.values()):
+        kernel.drop_unused()
+
+
+def renamed_prior(classes: Classes, renamed: Mapping[Any, Any]) -> dict[Any, float] | None:
+    """A fixed prior follows its classes. A list would not, because renaming changes their order."""
+    prior = classes.prior
+    if prior is None or (isinstance(prior, list) and len(prior) != classes.size):
+        return None
+    shares: dict[Any, float] = {}
+    for label, share in (
+        prior.items() if isinstance(prior, dict) else zip(classes.sorted_labels(), prior, strict=True)
+    ):
+        if (new := renamed.get(label, label)) is not DROPPED and isinstance(new, Hashable):
+            shares[new] = shares.get(new, 0.0) + share
+    total = sum(shares.values())
+    return {label: share / total for label, share in shares.items()} if total else {}
+
+
+def new_labels(classes: Classes, labels: list[Any]) -> list[Any]:
+    """Those that would become classes, checked."""
+    new: list[Any] = []
+    seen = {DROPPED, *classes.labels}
+    for label in labels:
+        if not isinstance(label, Hashable) or label not in seen:
+            new.append(classes.check_new(label, new))
+            seen.add(label)
+    return new
+
+
+def absorb(kernel: Any, state: State, renamed: Mapping[Any, Any]) -> None:
+    """Adds a state to the kernel. What can be refused is refused before anything changes."""
+    classes = kernel.classes
+    labels = [renamed.get(label, label) for label in state["labels"]]
+    arriving, columns = new_labels(classes, labels), state["columns"]
+    column_names = joined_columns(
+        kernel.column_names, list(from_plain(columns)) if isinstance(columns, list) else columns
+    )
+    check_fields_agree(kernel, state)
+
+    for label in arriving:
+        kernel.add_class(label)
+    codes = np.array([-1 if label is DROPPED else classes.code_of(label) for label in labels], np.intc)
+    factor = kernel.scale / state["scale"]
+    kernel.absorb_tables(state, kernel.vocabulary.absorb(part(state, "vocabulary")), codes, factor)
+    added = checked(state, "class_weights", float, codes.shape)[codes >= 0] * factor
+    classes.set_weights(classes.stored_weights() + np.bincount(codes[codes >= 0], added, classes.size))
+    classes.declared.update(set(classes.labels) & {renamed.get(label, label) for label in state["declared"]})
+    kernel.labels_learned += state["labels_learned"]
+    kernel.approximate |= state["approximate"]
+    kernel.column_names, kernel.row_columns = column_names, None
+    kernel.copy_fields(state["fields"], state["bare_field"])
+    kernel.changed()
+
+
+def joined_columns(ours: int | list[Any] | None, theirs: int | list[Any] | None) -> int | list[Any] | None:
+    """The columns of a model that has learned from both kinds of batch: a width, or names."""
+    if ours is None or theirs is None or ours == theirs:
+        return theirs if ours is None else ours
+    if isinstance(ours, int) and isinstance(theirs, int):
+        raise BadMessage(f"one model learned arrays of {ours} columns, and the other of {theirs}")
+    names = [range(columns) if isinstance(columns, int) else columns for columns in (ours, theirs)]
+    return list(dict.fromkeys([*names[0], *names[1]]))
+
+
+def check_fields_agree(kernel: Any, state: State) -> None:
+    for path, role in state["fields"].items():
+        if kernel.fields.get(path, role) != role:
+            raise BadSetting(
+                f"the field {quoted(path)} is {kernel.fields[path]} in one model and {role} in the other"
+            )
+    ours, theirs = kernel.bare_field, state["bare_field"]
+    if ours != theirs and (None not in (ours, theirs) or ours in state["fields"] or theirs in kernel.fields):
+        raise BadSetting(f"the models' first text fields differ: {quoted(ours)} and {quoted(theirs)}")
+    if not kernel.classes.size and not kernel.fields:
+        return
+    their_starts = np.concatenate([[0], np.cumsum(state["vocabulary.lengths"], dtype=np.int64)])
+    they_have = partial(any_starts_with, state["vocabulary.spellings"], their_starts)
+    for fields, bare_field, others, other_has in (
+        (state["fields"], theirs, kernel.fields, kernel.vocabulary.has_prefix),
+        (kernel.fields, ours, state["fields"], they_have),
+    ):
+        for path, role in fields.items():
+            if (
+                path not in others
+                and (path == bare_field or role == "category")
+                and other_has(path + WORD_OF_FIELD)
+            ):
+                raise BadSetting(
+                    f"only one of the models declared the field {quoted(path)}, so they count it differently"
+                )

@@ -1,0 +1,144 @@
+"""The labels that a model knows, their weights, and the prior that follows from them."""
+
+import bisect
+import math
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import log
+
+from streamnb.engine.arrays import Array, grown
+from streamnb.engine.features.names import quoted
+from streamnb.errors import BadMessage, BadMessageType, BadSetting
+from streamnb.limits import MAX_CLASSES
+
+
+class Classes:
+    """A class's code is its place in order of arrival. `order` lists the codes by sorted label."""
+
+    def __init__(self) -> None:
+        self.labels: list[Any] = []
+        self.codes: dict[Any, int] = {}
+        self.declared: set[Any] = set()  # these stay even when their weight is zero
+        self.array: Any = None
+        self.size = 0
+        self.total = 0.0
+        self.order = np.zeros(0, np.intc)
+        self.weights = np.zeros(2)
+        self.log_weights = np.zeros(2)
+        self.set_prior(None, True)
+
+    def find(self, label: Any) -> cython.int:
+        try:
+            return self.codes.get(label, -1)
+        except TypeError:
+            return -1
+
+    def check_new(self, label: Any, others_new: list[Any]) -> Any:
+        """The label as it would be stored, if it can become a class after `others_new` have."""
+        label = label.item() if isinstance(label, np.generic) else label
+        if not isinstance(label, str | int | float):
+            raise BadMessageType(f"a label must be a string or a number, not {type(label).__name__}")
+        if isinstance(label, float) and not math.isfinite(label):
+            raise BadMessage(
+                f"Input y contains {'NaN' if math.isnan(label) else 'infinity'}, which is no label"
+            )
+        for other in (self.labels or others_new)[:1]:
+            if isinstance(other, str) != isinstance(label, str):
+                raise BadMessage(f"labels cannot mix text and numbers: {quoted(label)} after {quoted(other)}")
+        classes = self.size + len(others_new)
+        if classes >= MAX_CLASSES:
+            raise BadMessage(f"more than {MAX_CLASSES:,} classes: the label field is probably an id")
+        if isinstance(self.prior, dict) and label not in self.prior:
+            raise BadMessage(f"the label {quoted(label)} has no prior")
+        if isinstance(self.prior, list) and classes >= len(self.prior):
+            raise BadMessage(
+                f"Number of priors must match number of classes: {quoted(label)} is one more than {classes}"
+            )
+        return label
+
+    def admit(self, label: Any) -> cython.int:
+        code = self.size
+        rank = bisect.bisect(np.asarray(self.order), label, key=self.labels.__getitem__)
+        self.order = np.insert(np.asarray(self.order), rank, code)
+        if code == self.weights.shape[0]:
+            self.weights = grown(self.weights, code + 1)
+            self.log_weights = grown(self.log_weights, code + 1)
+        self.labels.append(label)
+        self.array = None
+        self.codes[label] = code
+        self.size += 1
+        self.set_weight(code, 0.0)
+        self.set_prior(self.prior, self.fit_prior)
+        return code
+
+    def set_weight(self, code: cython.int, weight: float) -> cython.int:
+        self.weights[code] = weight
+        self.log_weights[code] = log(weight)
+        total = 0.0
+        for other in range(self.size):
+            total += self.weights[other]
+        self.total = total
+        return 0
+
+    def refresh(self) -> cython.int:
+        """After `weights` were written directly."""
+        for code in range(1, self.size):
+            self.log_weights[code] = log(self.weights[code])
+        return self.set_weight(0, self.weights[0])
+
+    def set_prior(self, prior: list[float] | dict[Any, float] | None, fit_prior: bool) -> None:
+        """A list applies once as many classes have appeared as it has shares."""
+        if isinstance(prior, list) and len(prior) < self.size:
+            raise BadSetting(f"Number of priors must match number of classes: {len(prior)} for {self.size}")
+        if isinstance(prior, dict) and (left_out := self.codes.keys() - prior.keys()):
+            raise BadSetting(f"the class {quoted(min(left_out))} has no prior")
+        self.prior, self.fit_prior = prior, fit_prior
+        shares = np.full(self.size, 0.0 if fit_prior else 1.0)
+        if isinstance(prior, dict):
+            shares[:] = [prior[label] for label in self.labels]
+        elif prior is not None and len(prior) == self.size:
+            shares[np.asarray(self.order)] = prior
+        self.prior_is_fixed = shares.any()
+        if self.prior_is_fixed:
+            with np.errstate(divide="ignore"):
+                self.fixed_log_prior = np.log(shares / shares.sum())
+
+    def write_log_prior(self, scores: cython.double[::1]) -> cython.int:
+        log_total = log(self.total)
+        for code in range(self.size):
+            scores[code] = (
+                self.fixed_log_prior[code] if self.prior_is_fixed else self.log_weights[code] - log_total
+            )
+        return 0
+
+    def code_of(self, label: Any) -> int:
+        if (code := self.find(label)) < 0:
+            raise BadMessage(f"the model has no class {quoted(label)}")
+        return code
+
+    def sorted_codes(self) -> Array:
+        return np.array(self.order)
+
+    def sorted_labels(self) -> list[Any]:
+        return [self.labels[self.order[rank]] for rank in range(self.size)]
+
+    def sorted_array(self) -> Array:
+        """It is kept until a class is added, so callers copy what they give out."""
+        if self.array is None:
+            is_plain = {str, int, float, bool}.issuperset(map(type, self.labels))
+            self.array = np.array(self.sorted_labels(), None if is_plain else object)
+        return self.array
+
+    def stored_weights(self) -> Array:
+        return np.array(self.weights[: self.size])
+
+    def set_weights(self, weights: Array) -> None:
+        np.asarray(self.weights)[: self.size] = weights
+        self.refresh()
+
+    def log_prior(self) -> Array:
+        scores = np.empty(self.size)
+        self.write_log_prior(scores)
+        return scores

@@ -1,0 +1,44 @@
+cimport cython
+
+from streamnb.engine.features.bag cimport Bag
+from streamnb.engine.products cimport Products
+from streamnb.engine.features.vocabulary cimport Vocabulary
+
+cdef struct Row:
+    double total
+    unsigned int start  # of its cells
+    int group
+    unsigned short length, room
+    int dense  # whether cell i belongs to class i
+
+
+@cython.final
+cdef class CountTable:
+    cdef Row[::1] rows
+    cdef int size
+    cdef double[::1] counts
+    cdef unsigned short[::1] owners
+    cdef readonly Py_ssize_t cells
+    cdef int classes
+    cdef double[:, ::1] totals  # by group and class
+    cdef long long[::1] group_sizes
+    cdef int groups
+
+    cpdef int widen(self, int classes, int groups) except -1
+    cdef int append_row(self, int group) except -1
+    cdef int admit(self, Bag bag) except -1
+    cdef Py_ssize_t find_cell(self, int row, int owner) except -2
+    cdef Py_ssize_t make_cell(self, int row, int owner) except -1
+    cdef int move_row(self, int row, int needed) except -1
+    cdef int expect(self, int row, int cells) except -1
+    cdef double count_of(self, int row, int owner) except -1
+    cdef int add(self, int row, int owner, double amount) except -1
+    cdef int fetch(self, Bag bag) except -1
+    cdef int add_bag(self, Bag bag, int owner, double amount) except -1
+    cdef bint holds(self, Bag bag, int owner, double amount) except -1
+    cdef int subtract(self, int row, int owner, double amount) except -1
+    cdef int subtract_bag(self, Bag bag, int owner, double amount, Vocabulary vocabulary) except -1
+    cdef int multiply(self, int row, double power, double gain, double floor, Products products) except -1
+
+
+cdef double less(double count, double amount) noexcept nogil
