@@ -39,12 +39,13 @@ class Record:
         return size
 
 
-class KafkaSource(msgspec.Struct, gc=False):
-    """An output's `source`, on Kafka."""
+class KafkaSource(msgspec.Struct, omit_defaults=True, gc=False):
+    """An output's `source`, on Kafka. It has a `topic_id` only if the topic's name has meant another."""
 
     topic: str
     partition: int
     offset: int
+    topic_id: str | None = None
 
 
 class LineSource(msgspec.Struct, gc=False):

@@ -1,24 +1,28 @@
 """The stage on JSON lines: stdin to stdout, with the model in a file."""
 
 import base64
+import dataclasses
 import logging
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
-from streamnb.consumers.logic.batch import DeadLetter
+from streamnb.consumers.logic.batch import Batch, DeadLetter
 from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.options import StageOptions
 from streamnb.consumers.logic.stage import Stage
 from streamnb.consumers.logic.window import Finder, Window
 from streamnb.consumers.monitoring.monitor import Monitor
 from streamnb.consumers.record import STDIN, Record
+from streamnb.consumers.writer import Writer
+from streamnb.errors import ModelInUse
 from streamnb.limits import MAX_MESSAGE_BYTES
+from streamnb.records.fields import MOST_NOTES
 
 READ_BYTES = 256 * 1024
 SAVE_SECONDS = 30.0
@@ -44,26 +48,27 @@ def lines_of(read: Callable[[int], bytes]) -> Iterator[list[bytes]]:
 
 
 class Pipe:
+    """`writer` keeps the model in its file. In its place may stand the refusal that a label would meet."""
+
     def __init__(
         self,
         learner: Learner,
         options: StageOptions,
         monitor: Monitor,
         output: BinaryIO,
-        model_path: Path | None = None,
+        writer: Writer | ModelInUse | None = None,
         dead_letters: BinaryIO | None = None,
         save_seconds: float = SAVE_SECONDS,
     ) -> None:
+        options = dataclasses.replace(options, keeps_lessons=writer is not None)
         self.stage, self.finder = Stage(learner, options), Finder(Window(options.window))
         self.monitor, self.output, self.dead_letters = monitor, output, dead_letters
-        self.model_path, self.save_seconds = model_path, save_seconds
-        # Lines have no timestamps. This one ranks their labels above all that the model already has.
-        self._timestamp = max(int(time.time() * 1000), learner.progress.newest + 1)
+        self.writer, self.save_seconds = writer, save_seconds
         self._lines = 0
         self._saved_lessons, self._saved_at = 0, time.time()
 
     def run(self, read: Callable[[int], bytes], stop: threading.Event) -> None:
-        """Until the input ends, or `stop` is set and what was read is done. The model is always saved."""
+        """Until the input ends, or `stop` is set and what was read is done."""
         statistics, arrivals = self.monitor.statistics, queue.Queue[list[bytes] | OSError | None](2)
         # Reading has a thread of its own, so that a quiet input delays neither saving nor stopping.
         threading.Thread(target=_read_into, args=(arrivals, read, stop), daemon=True).start()
@@ -84,19 +89,26 @@ class Pipe:
                 if statistics.heartbeat - self._saved_at >= self.save_seconds:
                     self._save()
                 self.monitor.update()
-        finally:
+        except OSError:  # it arises between updates. After any other error, the journal has the labels
             self._save()
+            raise
+        self._save()
 
     def feed(self, lines: list[bytes]) -> None:
         began, statistics = time.time(), self.monitor.statistics
+        now = int(began * 1000)
         records = [
-            Record(line, None, None, self._timestamp, number)
+            Record(line, None, None, now, number)
             for number, line in enumerate(lines, self._lines + 1)
             if line and not line.isspace()
         ]
         self._lines += len(lines)
-        self.stage.process(STDIN, records, self.finder)
+        self.stage.process(STDIN, records, self.finder, now)
         batch = self.stage.take_batch()
+        if batch.lessons:
+            self._keep(batch)
+        for _, line, error in batch.unfit[: max(0, MOST_NOTES - statistics.unfit_values)]:
+            log.warning("A value of line %d is passed over: %s.", line, error)
         statistics.add(batch)
         statistics.measure(self.stage.model)
         for letter in batch.dead_letters:
@@ -107,6 +119,13 @@ class Pipe:
             self.output.write(b"\n".join([*(output.value or b"" for output in batch.outputs[STDIN]), b""]))
             self.output.flush()
         statistics.latency = statistics.batch_seconds = time.time() - began
+
+    def _keep(self, batch: Batch) -> None:
+        if isinstance(self.writer, ModelInUse):
+            raise self.writer
+        if self.writer:
+            learner = self.stage.learner
+            self.writer.keep(learner, batch.lesson_records(learner.fields.roles, sys.maxsize))
 
     def _set_aside(self, letter: DeadLetter) -> None:
         line, value = letter.record.offset, letter.record.value or b""
@@ -121,10 +140,10 @@ class Pipe:
             self.dead_letters.flush()
 
     def _save(self) -> None:
-        """Only when a label has come: a process that just predicts must not write over a newer model."""
+        """Only when a label has come."""
         statistics = self.monitor.statistics
-        if self.model_path and statistics.lessons.total() != self._saved_lessons:
-            self.stage.learner.save(self.model_path)
+        if isinstance(self.writer, Writer) and statistics.lessons.total() != self._saved_lessons:
+            self.writer.save(self.stage.learner, goes_on=True)
             self._saved_lessons, statistics.snapshot_time = statistics.lessons.total(), time.time()
         self._saved_at = time.time()
 

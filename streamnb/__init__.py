@@ -1,7 +1,7 @@
 """Streaming naive Bayes: classify messages, and learn from each label as it arrives."""
 
 from streamnb import compat
-from streamnb.errors import BadMessage, BadModelFile, BadSetting, NotFitted, StreamNBError
+from streamnb.errors import BadMessage, BadModelFile, BadSetting, ModelInUse, NotFitted, StreamNBError
 from streamnb.models import load
 from streamnb.models.bernoulli import BernoulliNB
 from streamnb.models.categorical import CategoricalNB
@@ -20,6 +20,7 @@ __all__ = [
     "ComplementNB",
     "GaussianNB",
     "MessageClassifier",
+    "ModelInUse",
     "MultinomialNB",
     "NotFitted",
     "StreamNBError",

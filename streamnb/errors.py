@@ -21,6 +21,10 @@ class BadSetting(StreamNBError, ValueError):
     """A parameter or option is out of range, or contradicts another."""
 
 
+class ModelInUse(BadSetting):
+    """Another process is learning into the model file."""
+
+
 class BadModelFile(StreamNBError, ValueError):
     """A model file is damaged, is from a newer release, or is no model file."""
 

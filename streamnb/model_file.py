@@ -13,7 +13,7 @@ import numpy as np
 from streamnb.errors import BadModelFile, BadSetting
 
 MAGIC = b"streamnb"
-VERSION = 1
+VERSION = 2
 PREAMBLE = struct.Struct("<8sIQ")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
 DTYPES = {"|u1", "<u2", "<u4", "<u8", "<f8"}

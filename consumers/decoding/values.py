@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
-from streamnb.records import decode_record
+from streamnb.records import Selector, decode_record
 
 FORMATS = ("json", "text")
 FRAME_BYTES = 5  # a zero, and the schema's id
@@ -40,8 +39,8 @@ def decode_json(value: bytes) -> dict:
 class PlainText:
     """Each value is one message, even if it looks like JSON: whoever writes it must not get to label it."""
 
-    def __init__(self, labels: Decoder = decode_json) -> None:
-        self.labels, self.field = labels, "text"
+    def __init__(self, labels: Decoder = decode_json, field: str = "text") -> None:
+        self.labels, self.field = labels, field
 
     def __call__(self, value: bytes) -> dict:
         if len(value) > MAX_MESSAGE_BYTES:
@@ -61,7 +60,5 @@ def labels_decoder(decode: Decoder) -> Decoder:
     return decode.labels if isinstance(decode, PlainText) else decode
 
 
-def follow_model(decode: Decoder, model: Classifier) -> None:
-    """Plain text goes to the model's first text field, as it does in the library."""
-    if isinstance(decode, PlainText):
-        decode.field = next((path for path, role in model.fields.items() if role == "text"), "text")
+def messages_decoder(decode: Decoder, selector: Selector) -> Decoder:
+    return PlainText(decode.labels, selector.field_for_text()) if isinstance(decode, PlainText) else decode

@@ -6,7 +6,7 @@ from streamnb.consumers.record cimport Origin, Record
 @cython.final
 cdef class Batch:
     cdef readonly dict outputs, lessons
-    cdef readonly list dead_letters, unforgotten, predictions, abstentions, labels, outcomes
+    cdef readonly list dead_letters, unforgotten, unfit, predictions, abstentions, labels, outcomes
     cdef public Py_ssize_t records, tombstones, late_fields
     cdef readonly Py_ssize_t scored, right
     cdef readonly double loss

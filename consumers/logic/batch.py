@@ -59,6 +59,7 @@ class Batch:
         self.lessons: dict[Origin, LessonRecords] = {}
         self.dead_letters: list[DeadLetter] = []
         self.unforgotten: list[tuple[Origin, int]] = []  # the forgets that found no lesson to take back
+        self.unfit: list[tuple[Origin, int, BadMessage]] = []  # the values that were passed over
         self.predictions: list[str] = []
         self.abstentions: list[str] = []
         self.labels: list[str] = []

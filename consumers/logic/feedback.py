@@ -1,6 +1,6 @@
 """Which message a label is about: named by `source`, named by id, or given in full."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -9,7 +9,9 @@ from streamnb.consumers.logic.batch import BAD_LABEL, NOT_FOUND, Refused
 from streamnb.consumers.logic.window import Finder, SeenMessage
 from streamnb.consumers.record import Origin, Record
 from streamnb.errors import BadMessage
-from streamnb.records import Selector, label_text
+from streamnb.records import Selector, id_text
+from streamnb.records.bookkeeping import is_named_as_note, is_named_as_remark
+from streamnb.records.paths import paths_in
 
 
 class Prediction(msgspec.Struct):
@@ -23,15 +25,6 @@ class Subject(NamedTuple):
     fields: dict
     id: str | None
     found: SeenMessage | None = None
-
-
-def id_text(id: Any) -> str | None:
-    """One spelling for an id, so that a label for "7" finds the message 7."""
-    if type(id) is str:
-        return id or None
-    if type(id) is int:
-        return str(id)
-    return msgspec.json.encode(id, order="sorted").decode() if isinstance(id, dict | list) else label_text(id)
 
 
 def is_output(fields: dict) -> bool:
@@ -64,50 +57,50 @@ def prediction_made(fields: dict, found: SeenMessage | None) -> Prediction:
 class Resolver:
     def __init__(self, selector: Selector, decode: Decoder) -> None:
         self.selector, self.decode = selector, decode
-        self.main_field: str | None = None  # the model's first text field, once it has one
+
+    def id_in(self, fields: dict) -> str | None:
+        """An output record calls its id `id`, whatever the messages call it."""
+        own = id_text(self.selector.id_of(fields))
+        return id_text(fields.get("id")) or own if source_of(fields) or is_output(fields) else own
 
     def is_label(self, fields: dict, x: dict, origin: Origin, record: Record, finder: Finder) -> bool:
         """Whether a labelled record among the messages only names an earlier one, perhaps with some notes."""
-        known, id = self.selector.model.fields, id_text(self.selector.id_of(fields))
-        if self._is_substantial(x, known) or id is None:
+        id = id_text(self.selector.id_of(fields))
+        if id is None or self._is_whole(x):
             return False
         if found := finder.by_id(id, origin, record):
             return not x.keys() >= self._fields_of(self.decode(found.value)).keys()
-        # With none of the model's fields, not even empty, it is taken for a label whose id is wrong.
-        if any(path in x or path.partition(".")[0] in fields for path in known):
-            return False
-        return bool(known or not x)
+        # With nothing but notes, not even an empty field, it is taken for a label whose id is wrong.
+        known = self.selector.fields.roles
+        return all(map(is_named_as_note, x)) and known.keys().isdisjoint([*x, *paths_in(fields)])
 
-    def resolve(self, fields: dict, origin: Origin, record: Record, finder: Finder) -> Subject | None:
-        """None if the label should wait for its message. Raises Refused if no way finds it."""
-        selector, failures = self.selector, []
+    def resolve(
+        self, fields: dict, origin: Origin, record: Record, finder: Finder, is_patient: bool
+    ) -> Subject | None:
+        """None if it `is_patient`, and the label should wait for its message. Raises Refused if no way finds it."""
+        failures = []
         source = source_of(fields) if origin.is_labels or is_output(fields) else None
-        # An output record calls its id `id`, whatever the messages call it.
-        id = id_text(selector.id_of(fields))
-        if source or is_output(fields):
-            id = id_text(fields.get("id")) or id
+        id = self.id_in(fields)
         if source:
             try:
                 return self._by_source(source, id, finder)
             except BadMessage as error:
                 failures.append(str(error))
         carried = fields.get("message") if source or is_output(fields) else fields
-        carried, known = carried if isinstance(carried, dict) else {}, selector.model.fields
-        # A label's notes, such as who gave it, must not pass for a message once the model has fields.
-        x = selector.select(carried) if known else self._fields_of(carried)
-        is_substantial = self._is_substantial(x, known)
+        carried = carried if isinstance(carried, dict) else {}
+        x = self._fields_of(carried)
         if id is not None:
             if found := finder.by_id(id, origin, record):
                 message = self.decode(found.value)
                 is_another = x and self._is_another(x, self._fields_of(message))
                 return Subject(carried, id) if is_another else Subject(message, id, found)
-            if origin.is_labels and not is_substantial and finder.may_yet_come(record):
+            if is_patient and not self._is_whole(x):
                 return None
             failures.append("no message with its id is in the window of its partition")
-        if is_substantial or (x and self.main_field is None):
+        if x and (not failures or self._is_whole(x) or self._may_be_whole(x)):
             return Subject(carried, id)
-        lacks = repr(self.main_field) if x else "field that the model uses"
-        failures.append(f"it has no {lacks}" + ("" if failures else ", and no id"))
+        lacks = "too few of the model's fields" if x else "no field that the model uses"
+        failures.append(f"it has {lacks}" + ("" if failures else ", and no id"))
         raise Refused(NOT_FOUND, "the label's message cannot be found: " + "; ".join(failures))
 
     def _by_source(self, source: dict, id: str | None, finder: Finder) -> Subject:
@@ -118,16 +111,34 @@ class Resolver:
         return Subject(fields, id, found)
 
     def _fields_of(self, fields: dict) -> dict:
-        return self.selector.select_for_learning(fields)[0]
+        try:
+            return self.selector.read(fields, True).x
+        except BadMessage:
+            return {}
 
-    def _is_substantial(self, x: dict, known: dict[str, str]) -> bool:
-        """Whether x is surely a message: it has the main text, or else most of the model's fields."""
-        if self.main_field is None and "text" in known.values():
-            self.main_field = next(path for path, role in known.items() if role == "text")
-        return self.main_field in x or 2 * len(x.keys() & known.keys()) > len(known)
+    def _is_whole(self, x: dict) -> bool:
+        """Whether x is surely a message: it has a main text, or else most of the model's fields."""
+        fields = self.selector.fields
+        return fields.main_in(x) is not None or 2 * sum(path in fields.roles for path in x) > len(
+            fields.roles
+        )
+
+    def _may_be_whole(self, x: dict) -> bool:
+        """Whether x, for which no other message is found, is more than a label's notes."""
+        fields = self.selector.fields
+        if not fields.roles:
+            return not all(map(is_named_as_note, x))
+        texts = {path: value for path, value in x.items() if isinstance(value, str)}
+        if not texts:
+            return not fields.has_main_text
+        return any(_is_prose(text) and not is_named_as_remark(path) for path, text in texts.items())
 
     def _is_another(self, x: dict, found: dict) -> bool:
         """Whether a label carries a message of its own, whose id some other message has too."""
-        if self.main_field in x:
-            return x[self.main_field] != found.get(self.main_field)
+        if (main := self.selector.fields.main_in(x)) is not None:
+            return x[main] not in found.values()
         return x.keys() >= found.keys() and any(x[path] != found[path] for path in found)
+
+
+def _is_prose(text: str) -> bool:
+    return text.count(" ") >= 2 or (len(text) >= 8 and not text.isascii())

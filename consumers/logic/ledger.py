@@ -4,13 +4,15 @@ Entries fill a ring, oldest first. An open-addressing index, at most half full, 
 is already a hash. Nothing here holds message text.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 
 CAPACITY = 1_000_000
-# An entry's columns. (TIMESTAMP, ORIGIN, OFFSET) rank the record that carried the label.
+# An entry's columns. Of a message's labels, the highest (RANK, ORIGIN, OFFSET) stands.
 KEY = cython.declare(cython.Py_ssize_t, 0)
-TIMESTAMP = cython.declare(cython.Py_ssize_t, 1)
+RANK = cython.declare(cython.Py_ssize_t, 1)
 ORIGIN = cython.declare(cython.Py_ssize_t, 2)
 OFFSET = cython.declare(cython.Py_ssize_t, 3)
 LABEL = cython.declare(cython.Py_ssize_t, 4)
@@ -23,7 +25,6 @@ class Ledger:
 
     def __init__(self, entries: bytes = b"", labels: list | None = None, capacity: int = CAPACITY) -> None:
         self._capacity, self._size, self._oldest = capacity, 0, 0
-        self._index = np.empty(0, np.intc)
         self._set_labels(list(labels or ()))
         rows = np.frombuffer(entries, "<i8").reshape(COLUMNS, -1).T[-capacity:]
         if len(rows) and not 0 <= rows[:, LABEL].min() <= rows[:, LABEL].max() < len(self.labels):
@@ -48,16 +49,16 @@ class Ledger:
         return self._entries[row, LEARNED_AT]
 
     def rank(self, row: cython.Py_ssize_t) -> tuple:
-        return self._entries[row, TIMESTAMP], self._entries[row, ORIGIN], self._entries[row, OFFSET]
+        return self._entries[row, RANK], self._entries[row, ORIGIN], self._entries[row, OFFSET]
 
     def set_rank(
         self,
         row: cython.Py_ssize_t,
-        timestamp: cython.longlong,
+        rank: cython.longlong,
         origin: cython.longlong,
         offset: cython.longlong,
     ) -> cython.int:
-        self._entries[row, TIMESTAMP], self._entries[row, ORIGIN] = timestamp, origin
+        self._entries[row, RANK], self._entries[row, ORIGIN] = rank, origin
         self._entries[row, OFFSET] = offset
         return 0
 
@@ -72,11 +73,13 @@ class Ledger:
     def add(
         self,
         key: cython.longlong,
-    ) -> cython.Py_ssize_t:
-        """Enters a key that `find` did not find, in place of the oldest if the ledger is full.
-
-        Returns its row, whose rank and label must then be set.
-        """
+        rank: cython.longlong,
+        origin: cython.longlong,
+        offset: cython.longlong,
+        label: object,
+        learned_at: cython.longlong,
+    ) -> cython.int:
+        """Enters a key that `find` did not find, in place of the oldest if the ledger is full."""
         row: cython.Py_ssize_t = self._size
         if self._size == self._capacity:
             row, self._oldest = self._oldest, (self._oldest + 1) % self._capacity
@@ -87,7 +90,27 @@ class Ledger:
             self._size += 1
         self._entries[row, KEY] = key
         self._index[self._slot_of(key)] = row
-        return row
+        self.set_rank(row, rank, origin, offset)
+        return self.set_label(row, label, learned_at)
+
+    def absorb(self, other: "Ledger", clock: int) -> int:
+        """Enters another's messages, as if learned after `clock` lessons. Returns how many were here already."""
+        shared: cython.Py_ssize_t = 0
+        for place in range(other._size):
+            row = (other._oldest + place) % other._size
+            if self.find(other._entries[row, KEY]) >= 0:
+                shared += 1
+            else:
+                rank, origin, offset = other.rank(row)
+                self.add(
+                    other._entries[row, KEY],
+                    rank,
+                    origin,
+                    offset,
+                    other.label(row),
+                    clock + other.learned_at(row),
+                )
+        return shared
 
     def rename(self, renames: dict) -> None:
         self._set_labels([renames.get(label, label) for label in self.labels])
@@ -101,7 +124,7 @@ class Ledger:
         entries = np.zeros((room, COLUMNS), np.int64)
         entries[: len(rows)] = rows
         self._entries, self._size, self._oldest = entries, len(rows), 0
-        self._index = np.full(1 << (2 * room).bit_length(), -1, np.intc)
+        self._index: Any = np.full(1 << (2 * room).bit_length(), -1, np.intc)
         row: cython.Py_ssize_t
         for row in range(self._size):
             self._index[self._slot_of(self._entries[row, KEY])] = row

@@ -3,11 +3,10 @@
 import sys
 from dataclasses import dataclass, field
 
-from streamnb.classifier import Classifier
 from streamnb.consumers.decoding.values import Decoder, decode_json
 from streamnb.consumers.logic.outputs import OutputOptions
 from streamnb.consumers.logic.window import WINDOW
-from streamnb.records import Selector
+from streamnb.records import Fields, Selector
 
 # Six labels of 256 characters, each escaped as six bytes, and the rest of an output record.
 _OVERHEAD = 10_000
@@ -24,9 +23,10 @@ class StageOptions:
     window: int = WINDOW
     output: OutputOptions = field(default_factory=OutputOptions)
     decode: Decoder = decode_json
+    keeps_lessons: bool = True  # False where nothing would store them
 
-    def selector(self, model: Classifier) -> Selector:
-        return Selector(model, self.label, self.id, self.fields, reserved=("forget",))
+    def selector(self, fields: Fields) -> Selector:
+        return Selector(fields, self.label, self.id, self.fields)
 
 
 @dataclass(frozen=True)

@@ -11,5 +11,5 @@ cdef class Answerer:
     cdef tuple keep
     cdef Py_ssize_t explain
 
-    cdef object answer(self, dict fields, dict x, object source)
+    cpdef object answer(self, dict fields, dict x, object source)
     cdef object compose(self, dict fields, dict probabilities, object labels_learned, object source)

@@ -12,24 +12,37 @@ from typing import Any
 import cython
 import msgspec
 from cython.cimports.streamnb.consumers.logic.batch import Batch
-from cython.cimports.streamnb.consumers.logic.learner import Learner
+from cython.cimports.streamnb.consumers.logic.learner import Draft, Learner
 from cython.cimports.streamnb.consumers.logic.outputs import Answerer
 from cython.cimports.streamnb.consumers.logic.teacher import Teacher
 from cython.cimports.streamnb.consumers.logic.window import SeenMessage, Window
 from cython.cimports.streamnb.consumers.record import Origin, Record, new_record
-from cython.cimports.streamnb.records.selector import Selector
+from cython.cimports.streamnb.records.selector import Selection, Selector
 
-from streamnb.consumers.decoding.values import follow_model, labels_decoder
+from streamnb.consumers.decoding.values import labels_decoder, messages_decoder
 from streamnb.consumers.logic import batch as causes
 from streamnb.consumers.logic.batch import DeadLetter, Refused, check_size
-from streamnb.consumers.logic.feedback import Resolver, id_text, is_output, prediction_made, says_forget
+from streamnb.consumers.logic.feedback import Resolver, is_output, prediction_made, says_forget, source_of
 from streamnb.consumers.logic.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED
 from streamnb.consumers.logic.options import Limits, StageOptions
 from streamnb.consumers.logic.window import Finder
 from streamnb.consumers.record import KafkaSource, LineSource
 from streamnb.errors import BadMessage
+from streamnb.records import id_text
 
 _encode_into = cython.declare(object, msgspec.json.Encoder().encode_into)
+
+
+@cython.final
+@cython.cclass
+class Turn:
+    """What holds for a run of records from one partition."""
+
+    origin: Origin
+    finder: Any
+    now: cython.longlong
+    is_patient: cython.bint
+    topic_id: Any  # for outputs' `source`, where the topic's name alone would not tell it
 
 
 @cython.final
@@ -46,45 +59,53 @@ class Stage:
     _resolver: Any
     _batch: Batch
     _scratch: bytearray
-    _known_fields: cython.Py_ssize_t
-    _late_fields: cython.Py_ssize_t
     _surely_fits: cython.Py_ssize_t
     _needs_key: cython.bint
 
     def __init__(self, learner: Learner, options: StageOptions, limits: Limits | None = None) -> None:
         self.learner, self.model, self.limits = learner, learner.model, limits or Limits()
-        self.selector, self.decode = options.selector(self.model), options.decode
+        self.selector = options.selector(learner.fields)
+        self.decode = messages_decoder(options.decode, self.selector)
         self._decode_label = labels_decoder(options.decode)
-        follow_model(options.decode, self.model)
         self._answerer = Answerer(self.selector, options.output)
-        self._teacher = Teacher(learner, self.selector, options.classes, self.limits)
-        self._resolver = Resolver(self.selector, options.decode)
-        self._batch, self._known_fields, self._late_fields = Batch(), len(self.model.fields), 0
+        self._teacher = Teacher(learner, self.selector, options, self.limits)
+        self._resolver = Resolver(self.selector, self.decode)
+        self._batch = Batch()
         self._scratch, self._needs_key = bytearray(), self.limits.needs_key
         # Evidence, too, has to be gathered before the label is learned.
         self._surely_fits = -1 if options.output.explain else Limits.surely_fits(self.limits.output)
 
     def take_batch(self) -> Batch:
         batch, self._batch = self._batch, Batch()
-        batch.late_fields = self.selector.late_fields - self._late_fields
-        self._late_fields += batch.late_fields
         return batch
 
-    def notice_fields(self) -> None:
-        """To be called when other workers' lessons may have added fields to the model."""
-        if len(self.model.fields) != self._known_fields:
-            self._known_fields = len(self.model.fields)
-            self.selector.join({})
+    def id_named_by(self, label: Record) -> str | None:
+        """The id that a record of the labels topic will be looked up by, if any."""
+        try:
+            fields = self._decode_label(label.value or b"")
+        except BadMessage:
+            return None
+        return None if source_of(fields) else self._resolver.id_in(fields)
 
-    def process(self, origin: Origin, records: Iterable[Record], finder: Finder) -> int:
-        """Adds records of one partition to the batch. Returns how many: a label that must wait stops it."""
+    def process(
+        self, origin: Origin, records: Iterable[Record], finder: Finder, now: int, is_patient: bool = False
+    ) -> int:
+        """Adds records of one partition to the batch, at the time `now`, and returns how many.
+
+        If it `is_patient`, it stops at a label whose message may be still to come.
+        """
+        turn: Turn = Turn.__new__(Turn)
+        turn.origin, turn.finder, turn.now, turn.is_patient = origin, finder, now, is_patient
+        turn.topic_id = (
+            origin.topic_id if self.learner.progress.is_recreated(origin.topic, origin.topic_id) else None
+        )
         done: cython.Py_ssize_t = 0
         record: Record
         for record in records:
             try:
                 if record.value is None:
                     self._batch.tombstones += 1
-                elif not self._process(origin, record, finder):
+                elif not self._process(turn, record):
                     break
             except BadMessage as error:
                 cause = error.cause if isinstance(error, Refused) else causes.BAD_MESSAGE
@@ -94,59 +115,53 @@ class Stage:
         return done
 
     @cython.cfunc
-    def _process(self, origin: Origin, record: Record, finder: Any) -> cython.bint:
+    def _process(self, turn: Turn, record: Record) -> cython.bint:
+        origin = turn.origin
         try:
             fields: dict = (self._decode_label if origin.is_labels else self.decode)(record.value)
         except BadMessage as error:
             raise Refused(causes.UNREADABLE, error) from None
         label = self._teacher.label_of(fields)
         if "forget" in fields and says_forget(fields):
-            return self._feedback(origin, record, fields, None, finder)
-        if label is None:
-            if origin.is_labels:
-                raise Refused(causes.BAD_LABEL, f"the record has no {self.selector.label!r}, and no 'forget'")
-            x, new = self.selector.select(fields), None
-        elif origin.is_labels or ("labels_learned" in fields and is_output(fields)):
-            return self._feedback(origin, record, fields, label, finder)
-        else:
-            x, new = self.selector.select_for_learning(fields)
-            if self._resolver.main_field not in x and self._resolver.is_label(
-                fields, x, origin, record, finder
-            ):
-                return self._feedback(origin, record, fields, label, finder)
-            if not x:
-                self._message(origin, record, fields, x, None, None, finder)
+            return self._feedback(turn, record, fields, None)
+        if label is None and origin.is_labels:
+            raise Refused(causes.BAD_LABEL, f"the record has no {self.selector.label!r}, and no 'forget'")
+        if label is not None and (origin.is_labels or ("labels_learned" in fields and is_output(fields))):
+            return self._feedback(turn, record, fields, label)
+        selection = self.selector.read(fields, label is not None)
+        if label is not None and self.selector.fields.main_in(selection.x) is None:
+            if self._resolver.is_label(fields, selection.x, origin, record, turn.finder):
+                return self._feedback(turn, record, fields, label)
+            if not selection.x:
+                self._message(turn, record, fields, selection, None)
                 raise BadMessage("it was answered, but its label cannot be learned: it has no field in use")
-        self._message(origin, record, fields, x, new, label, finder)
+        self._message(turn, record, fields, selection, label)
         return True
 
     @cython.cfunc
-    def _message(
-        self, origin: Origin, record: Record, fields: dict, x: dict, new: Any, label: Any, finder: Any
-    ) -> None:
-        batch, teacher = self._batch, self._teacher
-        source = (
-            KafkaSource(origin.topic, origin.number, record.offset)
-            if origin.is_kafka
-            else LineSource(record.offset)
-        )
+    def _message(self, turn: Turn, record: Record, fields: dict, selection: Selection, label: Any) -> None:
+        batch, teacher, origin, x = self._batch, self._teacher, turn.origin, selection.x
+        if origin.is_kafka:
+            source: Any = KafkaSource(origin.topic, origin.number, record.offset, turn.topic_id)
+        else:
+            source = LineSource(record.offset)
         id = self.selector.id_of(fields)
         if id is not None and not (type(id) is str and id):
             id = id_text(id)
         if record.key is None and self._needs_key:
             raise Refused(causes.NO_KEY, "the record has no key, and the output topic is compacted")
         is_large: cython.bint = record.size() > self._surely_fits
-        output = self._measured_output(record, fields, x, new, source) if is_large else None
+        output = self._measured_output(record, fields, source) if is_large else None
         labels_learned, probabilities = self.model.labels_learned, None
         if label is None:
             probabilities = self.model.classify_one(x, None, 5, True) if x else {}
         elif not teacher.is_replayed(origin, record, batch):
-            teacher.prepare(origin, record, x, new, label, id, None)
-            if output is None and self.learner.ledger.find(teacher.key) >= 0:
-                output = self._answerer.answer(fields, x, source)
-            probabilities = teacher.teach(origin, record, x, new, label, batch)
+            draft = teacher.prepare(origin, record, selection, label, id, None, turn.now)
+            if output is None and self.learner.ledger.find(draft.key) >= 0:
+                output = self._answerer.predict(fields, source)
+            probabilities = teacher.teach(origin, draft, selection.new, batch)[1]
         if output is None and probabilities is None:
-            output = self._measured_output(record, fields, x, new, source)
+            output = self._measured_output(record, fields, source)
         elif output is None:
             output = self._answerer.compose(fields, probabilities, labels_learned, source)
         if (prediction := output.prediction) is None:
@@ -157,7 +172,8 @@ class Stage:
                 batch.score(label, prediction, probabilities)
         encoded = self._encode(output)
         batch.add_output(origin, new_record(encoded, record.key, record.headers, record.timestamp, 0))
-        window: Window | None = finder.window
+        self._count_left_out(origin, record, selection)
+        window: Window | None = turn.finder.window
         if id is not None and window is not None:
             window.add(SeenMessage(id, origin, record.offset, record.value, encoded))
 
@@ -167,28 +183,38 @@ class Stage:
         _encode_into(output, self._scratch)
         return bytes(self._scratch)
 
-    def _measured_output(self, record: Record, fields: dict, x: dict, new: Any, source: Any) -> Any:
-        known = {path: value for path, value in x.items() if path not in new} if new else x
-        output = self._answerer.answer(fields, known, source)
+    @cython.cfunc
+    def _count_left_out(self, origin: Origin, record: Record, selection: Selection) -> None:
+        self._batch.late_fields += selection.late
+        for error in selection.unfit or ():
+            self._batch.unfit.append((origin, record.offset, error))
+
+    def _measured_output(self, record: Record, fields: dict, source: Any) -> Any:
+        output = self._answerer.predict(fields, source)
         check_size("output", Record(self._encode(output), record.key, record.headers), self.limits.output)
         return output
 
-    def _feedback(self, origin: Origin, record: Record, fields: dict, label: Any, finder: Finder) -> bool:
+    def _feedback(self, turn: Turn, record: Record, fields: dict, label: Any) -> bool:
+        origin = turn.origin
         if self._teacher.is_replayed(origin, record, self._batch):
             return True
-        subject = self._resolver.resolve(fields, origin, record, finder)
+        subject = self._resolver.resolve(fields, origin, record, turn.finder, turn.is_patient)
         if subject is None:
             return False
         if label is None and subject.id is None and subject.found is None:
             raise Refused(causes.NOT_FOUND, "only a message with an id or a `source` can be forgotten")
-        x, new = self.selector.select_for_learning(subject.fields)
-        if not x:
+        selection = self.selector.read(subject.fields, True)
+        if not selection.x:
             raise BadMessage("the label's message has none of the model's fields")
-        self._teacher.prepare(origin, record, x, new, label, subject.id, subject.found)
-        self._teacher.teach(origin, record, x, new, label, self._batch)
-        if label is None and self.learner.outcome in (NOT_REMEMBERED, SUPERSEDED):
+        draft: Draft = self._teacher.prepare(
+            origin, record, selection, label, subject.id, subject.found, turn.now
+        )
+        outcome = self._teacher.teach(origin, draft, selection.new, self._batch)[0]
+        if subject.found is None:
+            self._count_left_out(origin, record, selection)
+        if label is None and outcome in (NOT_REMEMBERED, SUPERSEDED):
             self._batch.unforgotten.append((origin, record.offset))
-        elif self.learner.outcome == LEARNED:
+        elif outcome == LEARNED:
             made = prediction_made(fields, subject.found)
             if made.prediction is not None:
                 self._batch.score(label, made.prediction, made.probabilities)

@@ -1,12 +1,13 @@
 """What the stage stores. Later releases must read all of it, so each record has a version."""
 
+import zlib
 from typing import Any
 
 import msgspec
 
 from streamnb.errors import StreamNBError
 
-VERSION = 1
+VERSION = 2
 MAX_RECORD_BYTES = 512_000
 
 
@@ -21,7 +22,8 @@ class Stored(msgspec.Struct, kw_only=True, tag_field="type"):
 class Lesson(msgspec.Struct, array_like=True, gc=False):
     """A labelled message, at the offset and timestamp of the record that carried the label.
 
-    The label None takes a lesson back. `key` is the message's name in the ledger, or 0 if it has none.
+    The label None takes a lesson back. `key` is the message's name in the ledger, or 0 if it has none. Among
+    that message's labels, it ranks as if stamped `lift` milliseconds later.
     """
 
     offset: int
@@ -29,6 +31,7 @@ class Lesson(msgspec.Struct, array_like=True, gc=False):
     label: str | None
     key: int
     x: Any
+    lift: int = 0
 
 
 class Lessons(Stored, tag="lessons"):
@@ -40,6 +43,20 @@ class Lessons(Stored, tag="lessons"):
     last: int
     fields: dict[str, str]
     lessons: msgspec.Raw  # a list of Lesson, left undecoded by the worker that wrote it
+
+
+class Positions(Stored, tag="positions"):
+    """The offsets that a transaction committed for a topic, by partition. A broker lets its own copy expire."""
+
+    topic: str
+    topic_id: str
+    offsets: dict[int, int]
+
+
+class Journal(Stored, tag="journal"):
+    """A journal's first line. The rest are Lessons for the model file whose progress has this token."""
+
+    token: str
 
 
 class Epoch(Stored, tag="epoch"):
@@ -77,13 +94,16 @@ class Manifest(Stored, tag="manifest"):
 class Progress(Stored, tag="progress"):
     """What a model has been taught.
 
-    `marks` holds, for each `topic id/partition`, the next offset not yet learned. `position` is the next
+    `marks` holds, for each `topic id/partition`, the next offset not yet learned, and `read` the next not
+    yet processed. `position` is the next
     offset of the lessons topic to apply, and `lesson_bytes` the size of all before it. `clock` counts
     lessons, so that one's age is known when it is taken back.
     """
 
     marks: dict[str, int] = {}
+    read: dict[str, int] = {}
     topic_ids: dict[str, str] = {}
+    recreated: list[str] = []  # the topics that have had more than one id
     renames: dict[str, str] = {}
     epoch: int = 0
     seeds: list[int] = []  # the offset of each epoch's seed
@@ -92,6 +112,21 @@ class Progress(Stored, tag="progress"):
     lesson_bytes: int = 0
     newest: int = 0
     clock: int = 0
+    journal: str = ""  # in a model file, the token of its journal
+
+    def is_recreated(self, topic: str, topic_id: str) -> bool:
+        return topic in self.recreated or self.topic_ids.get(topic, topic_id) != topic_id
+
+    def note_topic(self, topic: str, topic_id: str) -> None:
+        if topic not in self.recreated and self.is_recreated(topic, topic_id):
+            self.recreated.append(topic)
+        self.topic_ids[topic] = topic_id
+
+    def note_positions(self, positions: Positions) -> None:
+        self.note_topic(positions.topic, positions.topic_id)
+        self.read |= {
+            f"{positions.topic_id}/{number}": offset for number, offset in positions.offsets.items()
+        }
 
     def for_new_group(self, topic_ids: dict[str, str]) -> Progress:
         """The marks are kept, so that a model from another group does not learn the same input again."""
@@ -124,3 +159,15 @@ def read(data: bytes | None, kind: Any, what: str, codec: Any = msgspec.json) ->
         return codec.decode(data, type=kind)
     except msgspec.DecodeError, UnicodeError, RecursionError:
         raise BadState(f"{what} is damaged, or was not written by streamnb") from None
+
+
+def pack(snapshot: Snapshot) -> bytes:
+    snapshot.progress.version = VERSION  # it may have been read from an older one
+    return zlib.compress(msgspec.msgpack.encode(snapshot), 1)
+
+
+def unpack(data: bytes, what: str) -> Snapshot:
+    try:
+        return read(zlib.decompress(data), Snapshot, what, msgspec.msgpack)
+    except zlib.error:
+        raise BadState(f"{what} is damaged") from None

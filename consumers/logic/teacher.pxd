@@ -1,9 +1,9 @@
 cimport cython
 
 from streamnb.consumers.logic.batch cimport Batch
-from streamnb.consumers.logic.learner cimport Learner
+from streamnb.consumers.logic.learner cimport Draft, Learner
 from streamnb.consumers.record cimport Origin, Record
-from streamnb.records.selector cimport Selector
+from streamnb.records.selector cimport Selection, Selector
 
 
 @cython.final
@@ -13,11 +13,9 @@ cdef class Teacher:
     cdef dict _marks, _renames
     cdef frozenset _classes
     cdef Py_ssize_t _limit, _surely_fits
-    cdef bytes _body
-    cdef long long key
+    cdef bint _keeps_lessons
 
     cdef object label_of(self, dict fields)
     cdef bint is_replayed(self, Origin origin, Record record, Batch batch) except -1
-    cdef int prepare(self, Origin origin, Record record, dict x, object new, object label, object id, object found) except -1
-    cdef dict teach(self, Origin origin, Record record, dict x, object new, object label, Batch batch)
-    cdef object _lesson(self, Record record, object label)
+    cdef Draft prepare(self, Origin origin, Record record, Selection selection, object label, object id, object found, long long now)
+    cdef tuple teach(self, Origin origin, Draft draft, dict new, Batch batch)

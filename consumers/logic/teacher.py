@@ -5,10 +5,10 @@ from typing import Any
 import cython
 import msgspec
 from cython.cimports.streamnb.consumers.logic.batch import Batch
-from cython.cimports.streamnb.consumers.logic.learner import Learner
+from cython.cimports.streamnb.consumers.logic.learner import Draft, Learner
 from cython.cimports.streamnb.consumers.logic.lesson_records import LessonRecords
 from cython.cimports.streamnb.consumers.record import Origin, Record
-from cython.cimports.streamnb.records.selector import Selector
+from cython.cimports.streamnb.records.selector import Selection, Selector
 from xxhash import xxh3_64_intdigest
 
 from streamnb.consumers.logic.batch import BAD_LABEL, UNKNOWN_CLASS, Refused, check_size
@@ -16,21 +16,20 @@ from streamnb.consumers.logic.learner import REPLAYED
 from streamnb.consumers.logic.stored import Lesson
 from streamnb.errors import BadMessage
 
-_encode = cython.declare(object, msgspec.json.Encoder().encode)
-_encode_sorted = cython.declare(object, msgspec.json.Encoder(order="sorted").encode)
+# A label stamped further ahead than this counts as stamped when it is read.
+_CLOCKS_AGREE_MS = cython.declare(cython.longlong, 1000)
 _Raw = cython.declare(object, msgspec.Raw)
 
 
 class Teacher:
-    """`prepare` may refuse a label, and changes no model. `teach` follows it."""
+    """`prepare` may refuse a label, and changes no model. `teach` learns the draft that it returns."""
 
-    def __init__(self, learner: Learner, selector: Selector, classes: tuple, limits: Any) -> None:
+    def __init__(self, learner: Learner, selector: Selector, options: Any, limits: Any) -> None:
         self._learner, self._selector = learner, selector
         self._marks, self._renames = learner.progress.marks, learner.progress.renames
-        self._classes = frozenset([self._renames.get(name, name) for name in classes])
+        self._classes = frozenset([self._renames.get(name, name) for name in options.classes])
         self._limit, self._surely_fits = limits.lessons, limits.surely_fits(limits.lessons)
-        self._body = b""
-        self.key = 0  # the prepared message's name in the ledger, or 0 if it has none
+        self._keeps_lessons = options.keeps_lessons
 
     def label_of(self, fields: dict) -> Any:
         try:
@@ -54,40 +53,52 @@ class Teacher:
         return False
 
     def prepare(
-        self, origin: Origin, record: Record, x: dict, new: Any, label: Any, id: Any, found: Any
-    ) -> cython.int:
+        self,
+        origin: Origin,
+        record: Record,
+        selection: Selection,
+        label: Any,
+        id: Any,
+        found: Any,
+        now: cython.longlong,
+    ) -> Draft:
         """A message with no id is known by its place in Kafka: `found`'s, or the record's."""
+        learner = self._learner
+        horizon = now + _CLOCKS_AGREE_MS
+        timestamp = record.timestamp if record.timestamp <= horizon else now
+        draft = learner.draft(selection.x, label, timestamp, origin.hash, record.offset)
         if id is not None:
             name = xxh3_64_intdigest(cython.cast(str, id).encode())
         elif origin.is_kafka:
             name = origin.hash + record.offset if found is None else found.origin.hash + found.offset
         else:
-            self.key = 0
-            return 0
-        self._body = _encode_sorted(x) if len(x) > 1 else _encode(x)
-        digest: cython.ulonglong = xxh3_64_intdigest(self._body, name)
-        self.key = digest >> 1 or 1
-        if len(self._body) > self._surely_fits:
+            return draft
+        row = learner.identify(draft, name)
+        if row >= 0:
+            learner.outrank(draft, row, horizon, None if found is None else (found.origin.hash, found.offset))
+        if len(draft.body) > self._surely_fits:
             alone = LessonRecords(origin)
-            alone.add(self._lesson(record, label))
-            roles = self._learner.model.fields | (new or {})
+            alone.add(_lesson_of(draft))
+            roles = learner.fields.roles | (selection.new or {})
             check_size("lesson", alone.fitted(roles, self._limit)[0], self._limit)
-        return 0
+        return draft
 
-    def teach(
-        self, origin: Origin, record: Record, x: dict, new: Any, label: Any, batch: Batch
-    ) -> dict | None:
-        """If this is the message's first label, returns the probabilities from just before."""
-        if new:
-            self._selector.join(new)
-        probabilities = self._learner.learn(x, label, self.key, record.timestamp, origin.hash, record.offset)
-        batch.outcomes.append(self._learner.outcome)
-        if label is not None:
-            batch.labels.append(label)
+    def teach(self, origin: Origin, draft: Draft, new: dict | None, batch: Batch) -> tuple:
+        """Returns the outcome and, if this is the message's first label, the probabilities from just before."""
+        if new is not None:
+            self._learner.fields.join({path: role for path, role in new.items() if path in draft.x})
+        result = self._learner.learn(draft, True)
+        batch.outcomes.append(result[0])
+        if draft.label is not None:
+            batch.labels.append(draft.label)
         if origin.is_kafka:
-            self._marks[origin.name] = record.offset + 1
-            batch.add_lesson(origin, self._lesson(record, label))
-        return probabilities
+            self._marks[origin.name] = draft.offset + 1
+        if self._keeps_lessons:
+            batch.add_lesson(origin, _lesson_of(draft))
+        return result
 
-    def _lesson(self, record: Record, label: Any) -> Any:
-        return Lesson(record.offset, record.timestamp, label, self.key, _Raw(self._body))
+
+@cython.cfunc
+def _lesson_of(draft: Draft) -> Any:
+    x = draft.x if draft.body is None else _Raw(draft.body)
+    return Lesson(draft.offset, draft.timestamp, draft.label, draft.key, x, draft.rank - draft.timestamp)

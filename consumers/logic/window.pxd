@@ -17,8 +17,9 @@ cdef class SeenMessage:
 @cython.final
 cdef class Window:
     cdef public Py_ssize_t capacity, max_bytes
-    cdef object _order
+    cdef readonly Py_ssize_t size
+    cdef object _indexed, _newer
     cdef dict _by_id
-    cdef Py_ssize_t _bytes, _unindexed
+    cdef Py_ssize_t _bytes
 
     cpdef int add(self, SeenMessage message) except -1

@@ -35,35 +35,37 @@ class Window:
 
     def __init__(self, capacity: int, max_bytes: int = MAX_WINDOW_BYTES) -> None:
         self.capacity, self.max_bytes = capacity, max_bytes
-        self._order: deque[SeenMessage] = deque()
+        self._indexed: deque[SeenMessage] = deque()
+        self._newer: deque[SeenMessage] = deque()
         self._by_id: dict[str | None, SeenMessage] = {}
-        self._bytes = self._unindexed = 0
+        self.size = self._bytes = 0
 
     def __iter__(self) -> Iterator[SeenMessage]:
-        return iter(self._order)
+        return itertools.chain(self._indexed, self._newer)
 
     def get(self, id: str | None) -> SeenMessage | None:
-        if self._unindexed:
-            newest = list(itertools.islice(reversed(self._order), self._unindexed))
-            message: SeenMessage
-            for message in reversed(newest):
-                self._by_id[message.id] = message
-            self._unindexed = 0
+        while self._newer:
+            message: SeenMessage = self._newer.popleft()
+            self._indexed.append(message)
+            self._by_id[message.id] = message
         return self._by_id.get(id)
 
     def add(self, message: SeenMessage) -> cython.int:
-        order = self._order
-        order.append(message)
+        self._newer.append(message)
+        self.size += 1
         self._bytes += message.size()
-        self._unindexed += 1
-        while len(order) > self.capacity or self._bytes > self.max_bytes:
-            oldest: SeenMessage = order.popleft()
+        while self.size > self.capacity or self._bytes > self.max_bytes:
+            oldest: SeenMessage = (self._indexed or self._newer).popleft()
+            self.size -= 1
             self._bytes -= oldest.size()
-            if self._unindexed > len(order):
-                self._unindexed -= 1
-            elif self._by_id[oldest.id] is oldest:
+            if self._by_id and self._by_id.get(oldest.id) is oldest:
                 del self._by_id[oldest.id]
         return 0
+
+    def next_to_go(self) -> Iterator[SeenMessage]:
+        """Any that a quarter as many messages again could push out."""
+        is_crowded = 4 * self.size >= 3 * self.capacity or 4 * self._bytes >= 3 * self.max_bytes
+        return itertools.islice(self, self.size // 3 + 1 if is_crowded else 0)
 
 
 class Finder:
@@ -77,7 +79,3 @@ class Finder:
 
     def by_id(self, id: str, origin: Origin, label: Record) -> SeenMessage | None:
         return self.window.get(id) if self.window else None
-
-    def may_yet_come(self, label: Record) -> bool:
-        """Whether a label should wait while more input is read."""
-        return False

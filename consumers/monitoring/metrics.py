@@ -27,6 +27,7 @@ COUNTERS = {
     "expired_offsets": "Offsets that expired before they were read.",
     "recreated_topics": "Times that an input was found deleted and created again.",
     "late_fields": "Values left out because their field came too late to join the model.",
+    "unfit_values": "Values left out because they do not fit their field's role.",
     "scored": "Labels whose message's prediction is known.",
     "right": "Scored labels that the prediction matched.",
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from streamnb.classifier import Classifier
 from streamnb.consumers.logic.batch import Batch
+from streamnb.consumers.logic.learner import LEARNED, told
 from streamnb.consumers.record import Partition
 
 RECENT_LABELS = 1000
@@ -22,6 +23,7 @@ class Statistics:
     expired_offsets: int = 0
     recreated_topics: int = 0
     late_fields: int = 0
+    unfit_values: int = 0
     dead_letters: Counter[str] = field(default_factory=Counter)  # by cause
     abstentions: Counter[str] = field(default_factory=Counter)  # by reason
     predictions: Counter[str] = field(default_factory=Counter)  # by class
@@ -51,6 +53,7 @@ class Statistics:
         self.outputs += len(batch.predictions) + len(batch.abstentions)
         self.tombstones += batch.tombstones
         self.late_fields += batch.late_fields
+        self.unfit_values += len(batch.unfit)
         self.dead_letters.update(letter.cause for letter in batch.dead_letters)
         self.abstentions.update(batch.abstentions)
         self.predictions.update(batch.predictions)
@@ -69,10 +72,15 @@ class Statistics:
         self.model_features, self.model_bytes = model.n_features, model.nbytes
 
     def summary(self) -> str:
-        parts = [f"{self.outputs:,} answered", f"{self.lessons.total():,} labels"]
+        parts = [f"{self.outputs:,} answered", f"{self.lessons[LEARNED]:,} learned", *told(self.lessons)]
         if self.scored:
-            parts.append(f"accuracy {self.right / self.scored:.1%} ({self.recent_accuracy:.1%} lately)")
-        counts = {"dead letters": self.dead_letters.total(), "tombstones": self.tombstones}
+            accuracy = self.right / self.scored
+            parts.append(f"accuracy {accuracy:.1%} of {self.scored:,} ({self.recent_accuracy:.1%} lately)")
+        counts = {
+            "dead letters": self.dead_letters.total(),
+            "unfit values": self.unfit_values,
+            "tombstones": self.tombstones,
+        }
         parts += [f"{name} {count:,}" for name, count in counts.items() if count]
         if self.lag:
             parts.append(f"lag {sum(self.lag.values()):,}")

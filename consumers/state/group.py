@@ -11,18 +11,19 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from streamnb.consumers.clients.client import Client, edge_of
+from streamnb.consumers.clients.client import Client, Offset, edge_of
 from streamnb.consumers.errors import Interrupted
 from streamnb.consumers.host import Host
 from streamnb.consumers.logic import stored
 from streamnb.consumers.logic.learner import Learner
-from streamnb.consumers.logic.stored import BadState, Epoch, Lessons, Manifest
-from streamnb.consumers.record import Record
+from streamnb.consumers.logic.stored import BadState, Epoch, Lessons, Manifest, Positions
+from streamnb.consumers.record import Partition, Record
 from streamnb.consumers.state.archive import read_until
 from streamnb.consumers.state.snapshots import Snapshots
 from streamnb.consumers.state.topics import MissingTopic, lessons_of
 
 FETCH_BYTES = 8 * 1024 * 1024
+POSITIONS_A_RECORD = 100  # so many fit the smallest record that the stage accepts
 
 
 class NewEpoch(Exception):
@@ -60,8 +61,8 @@ class Group:
         arrived = self._reader.poll(0)
         for record in itertools.chain(arrived, read_until(self._reader, self.lessons, end, self.host)):
             entry = self._read(record)
-            if isinstance(entry, Lessons):
-                learner.replay(entry)
+            if not isinstance(entry, Epoch):
+                _apply(entry, learner)
                 learner.progress.lesson_bytes += len(record.value or b"")
             elif entry.number == learner.progress.epoch + 1:
                 raise NewEpoch(entry)
@@ -71,8 +72,8 @@ class Group:
         """Takes a model of any epoch from its position to `end`. Returns how many lessons it skipped."""
         skipped = 0
         for record in self._between(learner.progress.position, end):
-            if isinstance(entry := self._read(record), Lessons):
-                skipped += learner.replay(entry, skip)
+            if not isinstance(entry := self._read(record), Epoch):
+                skipped += _apply(entry, learner, skip)
         learner.progress.position = end
         return skipped
 
@@ -139,5 +140,26 @@ class Group:
             record for record in read_until(self._reader, self.lessons, end, self.host) if record.offset < end
         )
 
-    def _read(self, record: Record) -> Lessons | Epoch:
-        return stored.read(record.value, Lessons | Epoch, f"offset {record.offset} of {self.lessons.topic}")
+    def _read(self, record: Record) -> Lessons | Positions | Epoch:
+        return stored.read(
+            record.value, Lessons | Positions | Epoch, f"offset {record.offset} of {self.lessons.topic}"
+        )
+
+
+def position_records(offsets: dict[Partition, Offset]) -> list[Record]:
+    """For the lessons topic, in the transaction that commits these offsets."""
+    by_topic: dict[tuple[str, str], list[tuple[int, int]]] = {}
+    for partition, at in offsets.items():
+        by_topic.setdefault((partition.topic, at.topic_id), []).append((partition.number, at.offset))
+    return [
+        Record(msgspec.json.encode(Positions(topic, topic_id, dict(part))))
+        for (topic, topic_id), places in by_topic.items()
+        for part in itertools.batched(places, POSITIONS_A_RECORD, strict=False)
+    ]
+
+
+def _apply(entry: Lessons | Positions, learner: Learner, skip: Sequence[tuple[int, int]] = ()) -> int:
+    if isinstance(entry, Lessons):
+        return learner.replay(entry, skip)
+    learner.progress.note_positions(entry)
+    return 0

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from streamnb.classifier import Classifier
 from streamnb.consumers.clients.client import edge_of
-from streamnb.consumers.logic.learner import Learner, class_counts, renames_made, take_saved
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.saved import class_counts, renames_made, take_saved
 from streamnb.consumers.logic.stored import BadState
 from streamnb.consumers.state.group import Group
 from streamnb.errors import BadSetting
@@ -22,7 +23,7 @@ def _present(group: Group) -> Learner:
 
 
 def export(group: Group, skip: Sequence[tuple[int, int]] = (), before_replace: bool = False) -> Learner:
-    """The group's model, without the lessons stamped within `skip` (milliseconds, both ends included).
+    """The group's model, without the labels stamped within `skip` (milliseconds, both ends included).
 
     It is rebuilt from the best snapshot that holds none of them: one of the present epoch, unless
     `before_replace` allows an older one.
@@ -90,7 +91,8 @@ def replace(
         log.warning("This model takes the place of all that the group has learned so far.")
         progress.marks, progress.position, progress.newest = present.marks, present.position, 0
     progress.epoch, progress.seeds = present.epoch + 1, present.seeds
-    progress.topic_ids, progress.lesson_bytes = present.topic_ids, present.lesson_bytes
+    progress.topic_ids, progress.recreated, progress.read = present.topic_ids, present.recreated, present.read
+    progress.lesson_bytes, progress.journal = present.lesson_bytes, ""
     seed = group.propose(learner)
     if group.seed_of(progress.epoch, present.position) != seed:
         raise BadState("another `streamnb replace` came first, and this one has had no effect")

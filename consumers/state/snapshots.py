@@ -8,8 +8,7 @@ import msgspec
 from streamnb.consumers.clients.client import Client, edge_of
 from streamnb.consumers.host import Host
 from streamnb.consumers.logic import stored
-from streamnb.consumers.logic.learner import pack, unpack
-from streamnb.consumers.logic.stored import MAX_RECORD_BYTES, BadState, Manifest, Snapshot
+from streamnb.consumers.logic.stored import MAX_RECORD_BYTES, BadState, Manifest, Snapshot, pack, unpack
 from streamnb.consumers.record import Record
 from streamnb.consumers.state.archive import Archive
 from streamnb.consumers.state.topics import lessons_of, record_limit, snapshots_of

@@ -26,8 +26,8 @@ class Feed:
     def is_awaited(self) -> bool:
         return self.head == len(self.records) and self.position < self.end
 
-    def rank(self) -> tuple[int, bool]:
-        return self.records[self.head].timestamp, self.origin.is_labels
+    def timestamp(self) -> int:
+        return self.records[self.head].timestamp
 
     def upcoming(self, count: int) -> Iterator[Record]:
         """The next records, without copying them: a label that waits stops the stage after one."""

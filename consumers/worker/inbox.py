@@ -32,6 +32,11 @@ def starting_offsets(
     for origin in origins:
         partition, first, end = origin.partition, earliest[origin.partition], ends[origin.partition]
         offset, topic_id, _ = committed.get(partition) or (None, progress.topic_ids.get(origin.topic, ""), 0)
+        if offset is None and (offset := progress.read.get(origin.name)) is not None:
+            topic_id = origin.topic_id
+            log.warning(
+                "The group's offset for %s has expired or was deleted: going on from %d.", partition, offset
+            )
         if topic_id and topic_id != origin.topic_id:
             log.error(
                 "%s was recreated: what was unread of the old topic is lost. Reading the new.", partition
@@ -68,14 +73,14 @@ class Inbox:
             if records := fetched.get(partition):
                 feed.records += records
                 feed.position = records[-1].offset + 1
-            elif feed.is_awaited:  # perhaps only transaction markers are left
+            elif feed.position < feed.end and not feed.is_paused:  # perhaps only transaction markers are left
                 feed.position = max(feed.position, self.member.position(partition))
 
-    def drain(self, limit: int, is_late: Callable[[], bool]) -> int:
+    def drain(self, limit: int, now: int, is_late: Callable[[], bool]) -> int:
         """Has the lanes take turns, until `limit` records are done or time is up. Returns how many."""
         done = idle = 0
         while done < limit and idle < len(self.lanes) and not (done and is_late()):
-            step = self.lanes[0].advance(min(SLICE, limit - done))
+            step = self.lanes[0].advance(min(SLICE, limit - done), now)
             self.lanes.rotate(-1)
             done, idle = done + step, 0 if step else idle + 1
         return done

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from streamnb.classifier import Classifier
 from streamnb.consumers.errors import Interrupted
+from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.options import StageOptions
 from streamnb.consumers.state.topics import Plan
 
@@ -19,7 +20,7 @@ class Job:
     plan: Plan
     options: StageOptions
     seed: Callable[[], Classifier]
-    check: Callable[[Classifier], None] = lambda model: None
+    check: Callable[[Learner], None] = lambda learner: None
     batch_size: int = BATCH_RECORDS
     from_latest: bool = False
     exit_at_end: bool = False

@@ -8,6 +8,7 @@ from typing import Any
 from streamnb.consumers.decoding.values import Decoder
 from streamnb.consumers.logic.batch import NOT_FOUND, Refused
 from streamnb.consumers.logic.feedback import source_of
+from streamnb.consumers.logic.stored import Progress
 from streamnb.consumers.logic.window import SeenMessage
 from streamnb.consumers.record import Origin, Partition
 from streamnb.consumers.state.archive import Archive
@@ -24,18 +25,28 @@ class Lookups:
     """A seek is slow, so the messages of the labels that are next in line are read together, in order."""
 
     def __init__(
-        self, archive: Archive, inputs: dict[Partition, Origin], labels: list[Feed], decode: Decoder
+        self,
+        archive: Archive,
+        inputs: dict[Partition, Origin],
+        labels: list[Feed],
+        decode: Decoder,
+        progress: Progress,
     ) -> None:
+        self._progress = progress
         self._archive, self._inputs, self._labels, self._decode = archive, inputs, labels, decode
         self._found: dict[Place, bytes | str] = {}  # a value, or why there is none
         self.at_once = MOST_AT_ONCE
 
-    def place_of(self, source: dict[str, Any]) -> Place:
+    def place_of(self, source: dict[str, Any], id: str | None) -> Place:
+        """Where a topic has been recreated, only its id or the message's shows which topic is meant."""
         topic, number, offset = source["topic"], source["partition"], source["offset"]
         if type(topic) is not str or type(number) is not int or type(offset) is not int:
             raise Refused(NOT_FOUND, "its `source` is not a topic, a partition and an offset")
         if (origin := self._inputs.get(Partition(topic, number))) is None:
             raise Refused(NOT_FOUND, "its `source` is not one of the stage's inputs")
+        is_in_doubt = id is None and self._progress.is_recreated(topic, origin.topic_id)
+        if source.get("topic_id", None if is_in_doubt else origin.topic_id) != origin.topic_id:
+            raise Refused(NOT_FOUND, "its `source` is in an earlier topic of that name")
         return origin, offset
 
     def find(self, place: Place) -> SeenMessage:
@@ -54,7 +65,7 @@ class Lookups:
         for label in itertools.chain.from_iterable(upcoming):
             try:
                 if source := source_of(self._decode(label.value or b"")):
-                    yield self.place_of(source)
+                    yield self.place_of(source, "any id")
             except BadMessage:
                 continue  # refused when its turn comes
 

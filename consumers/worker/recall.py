@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from streamnb.consumers.logic.feedback import id_text, says_forget
+from streamnb.consumers.logic.feedback import says_forget
 from streamnb.consumers.logic.stage import Stage
 from streamnb.consumers.logic.window import SeenMessage
 from streamnb.consumers.record import Origin, Record
 from streamnb.errors import BadMessage
+from streamnb.records import id_text
 
 
 def _messages(stage: Stage, records: Iterable[Record]) -> Iterator[tuple[Record, dict, dict, bool]]:

@@ -24,16 +24,18 @@ from streamnb.consumers.logic.stage import Stage
 from streamnb.consumers.logic.window import MAX_WINDOW_BYTES
 from streamnb.consumers.record import Partition
 from streamnb.consumers.state.archive import Archive
-from streamnb.consumers.state.group import Group
+from streamnb.consumers.state.group import Group, position_records
 from streamnb.consumers.state.keeper import Keeper
 from streamnb.consumers.state.topics import Layout, existing
 from streamnb.consumers.worker.feed import Feed
+from streamnb.consumers.worker.finder import InputFinder
 from streamnb.consumers.worker.inbox import Inbox, starting_offsets
 from streamnb.consumers.worker.job import BatchSize, Job
-from streamnb.consumers.worker.lane import Lane
+from streamnb.consumers.worker.lane import Lane, most_lead
 from streamnb.consumers.worker.lookups import Lookups
 from streamnb.consumers.worker.partitioner import restamp, spread
 from streamnb.consumers.worker.recall import observe
+from streamnb.records.fields import MOST_NOTES
 
 BATCH_SECONDS, POLL_SECONDS, FOLLOW_SECONDS, REFRESH_SECONDS = 0.5, 0.1, 0.05, 1.0
 # A topic cannot be deleted, made and refilled unseen between two small batches that follow this closely.
@@ -105,7 +107,6 @@ class Session:
         if not self.layout.origins.keys() >= set(assignment):
             raise Interrupted("a topic has gained partitions")
         self.group.catch_up(self.learner)
-        self.stage.notice_fields()
         origins, committed, starts = [self.layout.origins[partition] for partition in assignment], {}, {}
         if assignment:
             committed, progress = self.member.committed(assignment), self.learner.progress
@@ -113,7 +114,10 @@ class Session:
             starts = starting_offsets(self.client, origins, committed, progress, unread, self.statistics)
         self.member.start(starts)
         feeds = [Feed(origin, starts[origin.partition]) for origin in origins]
-        self.assignment, self.inbox = assignment, Inbox(self.member, self._lanes(feeds, committed), committed)
+        # An offset that the lessons topic lacks is committed again, so that it has it.
+        read = self.learner.progress.read
+        stored = {p: at for p, at in committed.items() if read.get(self.layout.origins[p].name) == at.offset}
+        self.assignment, self.inbox = assignment, Inbox(self.member, self._lanes(feeds, committed), stored)
         self._observe_tail([feed for feed in feeds if not feed.origin.is_labels])
         self._refreshed_at, self.statistics.is_ready = 0.0, True
         log.info("Reading %s.", ", ".join(f"{topic}[{number}]" for topic, number in assignment) or "nothing")
@@ -127,13 +131,17 @@ class Session:
             inputs,
             [feed for feed in feeds if feed.origin.is_labels],
             labels_decoder(self.job.options.decode),
+            self.learner.progress,
         )
         numbers = sorted({feed.origin.number for feed in feeds})
-        lanes, window_bytes = [], MAX_WINDOW_BYTES // max(1, len(numbers))
+        lanes, window, window_bytes = [], self.job.options.window, MAX_WINDOW_BYTES // max(1, len(numbers))
         for number in numbers:
             own = [feed for feed in feeds if feed.origin.number == number]
-            lanes.append(Lane(own, self.stage, self.archive, lookups, self.job.options.window, window_bytes))
-            lanes[-1].inherited_lead = sum(at.lead for p, at in committed.items() if p.number == number)
+            finder = InputFinder(
+                own, self.stage, self.archive, lookups, window + most_lead(window), window_bytes
+            )
+            lead = sum(at.lead for partition, at in committed.items() if partition.number == number)
+            lanes.append(Lane(own, self.stage, finder, self.client, window, lead))
         for lane, old in itertools.product(lanes, self.inbox.lanes):
             lane.take_over(old)
         return lanes
@@ -166,13 +174,15 @@ class Session:
 
     def _process_batch(self) -> int:
         began = self.host.now()
-        done = self.inbox.drain(self.batch_size.records, lambda: self.host.now() - began > BATCH_SECONDS)
+        done = self.inbox.drain(
+            self.batch_size.records, int(began * 1000), lambda: self.host.now() - began > BATCH_SECONDS
+        )
         self.inbox.throttle(self.job.batch_size)
         if offsets := self.inbox.uncommitted():
             if done >= CHECKED_BATCH or self.host.now() - self._checked_at >= CHECK_SECONDS:
                 self._check_topics()
             batch = self.stage.take_batch()
-            writes = self._writes(batch)
+            writes = self._writes(batch, offsets)
             self._settle()
             with self.batch_size.trying(done):
                 self.member.commit(writes, offsets)
@@ -192,7 +202,7 @@ class Session:
             self.batch_size.succeeded()
             self._report(batch, began, ended)
 
-    def _writes(self, batch: Batch) -> list[Write]:
+    def _writes(self, batch: Batch, offsets: dict[Partition, Offset]) -> list[Write]:
         output, limits = self.plan.output, self.layout.limits
         partitions: list[list] = [[] for _ in range(self.layout.topics[output].partitions)]
         for origin, records in batch.outputs.items():
@@ -200,7 +210,7 @@ class Session:
             spread(records, partitions, origin.number)
         writes = [Write(output, number, records) for number, records in enumerate(partitions) if records]
         letters = [letter.fitted(limits.dead_letters) for letter in batch.dead_letters]
-        lessons = batch.lesson_records(self.stage.model.fields, limits.lessons)
+        lessons = batch.lesson_records(self.learner.fields.roles, limits.lessons) + position_records(offsets)
         # The lessons go first: they are few and large, so they travel while the outputs are being handed over.
         return [Write(*self.group.lessons, lessons), *writes, Write(self.plan.dead_letters, 0, letters)]
 
@@ -219,6 +229,9 @@ class Session:
             log.warning(
                 "%s, offset %d, forgets nothing: the ledger has no earlier label.", origin.partition, offset
             )
+        if batch.unfit and statistics.unfit_values - len(batch.unfit) < MOST_NOTES:
+            origin, offset, error = batch.unfit[0]
+            log.warning("A value at %s, offset %d, is passed over: %s.", origin.partition, offset, error)
         if letters := batch.dead_letters:
             place = f"{letters[0].origin.partition}, offset {letters[0].record.offset}"
             log.warning("Dead letters: %d. The first is from %s: %s.", len(letters), place, letters[0].error)
@@ -226,7 +239,6 @@ class Session:
     def _keep_up(self) -> None:
         if self.host.now() - self._followed_at >= FOLLOW_SECONDS:
             self.group.follow(self.learner, self._lessons_end)
-            self.stage.notice_fields()
             self.statistics.measure(self.stage.model)
             self._followed_at, self.statistics.snapshot_time = self.host.now(), None
             if Partition(self.plan.sources[0], 0) in self.inbox.feeds:

@@ -70,7 +70,7 @@ class Worker:
         group = Group(client, plan.group, self.host)
         learner = self._restore(group, layout)
         if self.first_ends is None:
-            self.job.check(learner.model)
+            self.job.check(learner)
             ends = client.offsets(list(layout.origins), "stable")
             self.first_ends = {origin.name: ends[partition] for partition, origin in layout.origins.items()}
             if plan.labels and len({layout.topics[topic].partitions for topic in plan.sources}) > 1:
@@ -84,7 +84,7 @@ class Worker:
         began = self.host.now()
         while (learner := group.restore()) is None:
             seed = Learner.from_model(self.job.seed())
-            self.job.options.selector(seed.model)  # what would refuse it must do so before it is stored
+            self.job.options.selector(seed.fields)  # what would refuse it must do so before it is stored
             topic_ids = {origin.topic: origin.topic_id for origin in layout.origins.values()}
             seed.progress = seed.progress.for_new_group(topic_ids)
             group.propose(seed)

@@ -23,6 +23,7 @@ from streamnb.evaluation.river_peer import RiverPeer
 from streamnb.evaluation.trial import Trial
 from streamnb.readers.messages import LabelledRows, Messages
 from streamnb.readers.request import SAMPLE_ROWS
+from streamnb.records import Fields
 
 
 @click.command("evaluate")
@@ -73,7 +74,9 @@ def command(
     model = open_model(model_path, **options)
     trial = Trial(model, None if model_path else delay, against and RiverPeer(model))
     with console.progress(files) as advance:
-        messages = Messages(model, files, request, fields, learning=not model_path, on_progress=advance)
+        messages = Messages(
+            Fields(model), files, request, fields, learning=not model_path, on_progress=advance
+        )
         for xs, labels, places in _shuffled(messages.batches()) if shuffle else _placed(messages.batches()):
             for position, error in trial.add(xs, labels).items():
                 source, number = places[position]

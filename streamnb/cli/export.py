@@ -14,6 +14,7 @@ from streamnb.cli.options import model_option, option
 from streamnb.consumers.host import Host
 from streamnb.consumers.state.group import Group
 from streamnb.consumers.state.repair import export
+from streamnb.consumers.writer import Writer
 from streamnb.errors import BadSetting
 from streamnb.model_file import MAGIC
 
@@ -44,7 +45,7 @@ class Period(click.ParamType):
     "--skip",
     type=Period(),
     multiple=True,
-    help="Leave out the lessons stamped in this time (ISO 8601; local time unless a zone is given).",
+    help="Leave out the labels stamped in this time (ISO 8601; local time unless a zone is given).",
 )
 @option("--before-replace", is_flag=True, help="Let --skip rebuild from before the latest `replace`.")
 @operations_options(needs_kafka=True)
@@ -66,8 +67,8 @@ def command(
         with model_path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise BadSetting(f"{model_path} is not a model, and would be overwritten")
-    with contextlib.closing(operations.connect()) as client:
+    with Writer(model_path) as writer, contextlib.closing(operations.connect()) as client:
         learner = export(Group(client, group, Host()), skip, before_replace)
-    learner.save(model_path)
+        writer.save(learner)
     model = learner.model
     log.info("Wrote %s: %s labels, %d classes.", model_path, f"{model.labels_learned:,}", len(model.labels))

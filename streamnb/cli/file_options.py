@@ -82,6 +82,7 @@ def skipped(messages: Any) -> str:
     parts = [counted(messages.bad, "bad row")] * bool(messages.bad)
     parts += [f"{counted(messages.unlabelled, 'row')} with no label"] * bool(messages.unlabelled)
     parts += [f"{counted(messages.empty, 'row')} with nothing in the fields in use"] * bool(messages.empty)
+    parts += [f"{counted(messages.unfit, 'value')} of the wrong kind"] * bool(messages.unfit)
     return f" Skipped {' and '.join(parts)}." if parts else ""
 
 

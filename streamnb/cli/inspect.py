@@ -11,7 +11,7 @@ from streamnb.cli.file_options import json_option
 from streamnb.cli.options import open_model, setting_text
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.models.parameters import to_json
-from streamnb.records import Selector, decode_record
+from streamnb.records import Fields, Selector, decode_record
 from streamnb.records.paths import listing
 from streamnb.records.roles import describe_fields
 
@@ -107,10 +107,10 @@ def _message(model: Classifier, text: str) -> Any:
     except BadMessage:
         if text.lstrip().startswith('{"'):
             raise
-        if "text" in (model.fields.values() or model.roles):
+        if "text" in model.roles and (not model.fields or {"text", "any"} & {*model.fields.values()}):
             return text
         raise BadSetting("this model has no text field, so --explain needs a JSON record") from None
-    if x := Selector(model, label="", id="").select(record):
+    if x := Selector(Fields(model), label="", id="").select(record):
         return x
     raise BadSetting(f"the record has none of the model's fields ({listing(model.fields)})")
 

@@ -1,12 +1,14 @@
 """`streamnb learn`."""
 
+import contextlib
+import functools
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 
-from streamnb.classifier import Classifier
 from streamnb.cli import console
 from streamnb.cli.console import counted
 from streamnb.cli.file_options import (
@@ -17,6 +19,8 @@ from streamnb.cli.file_options import (
     take_request,
 )
 from streamnb.cli.options import model_option, open_model, settings_options
+from streamnb.consumers.logic.learner import LEARNED, Learner, told
+from streamnb.consumers.writer import Writer
 from streamnb.errors import BadMessage
 from streamnb.evaluation.suspicions import label_warnings
 from streamnb.readers.messages import LabelledRows, Messages
@@ -39,33 +43,40 @@ def command(files: tuple[Path, ...], model_path: Path, fields: tuple | None, **o
     """
     request = take_request(options)
     check_writable(model_path, files)
-    model = open_model(model_path, **options)
-    before, start = model.labels_learned, time.perf_counter()
-    with console.progress(files) as advance:
-        messages = Messages(model, files, request, fields, on_progress=advance)
+    with Writer(model_path) as writer, console.progress(files) as advance:
+        learner = writer.resume(functools.partial(open_model, model_path, **options))
+        model, start, outcomes = learner.model, time.perf_counter(), Counter[str]()
+        messages = Messages(learner.fields, files, request, fields, on_progress=advance)
         if omitted := messages.selector.omitted_fields():
             console.say(
                 f"Not learning {counted(len(omitted), 'field')} that the model has and --fields omits."
             )
-        learned = sum(_learn(model, batch, messages) for batch in messages.batches())
-    check_mostly_good(messages, learned)
-    model.save(model_path)
-    for warning in label_warnings(model.labels, before + learned):
+        for rows in messages.batches(with_ids=True):
+            outcomes.update(_learn(learner, rows, messages))
+        check_mostly_good(messages, outcomes.total())
+        writer.save(learner)
+    for warning in label_warnings(model.labels, model.labels_learned):
         console.say(f"Warning: {warning}")
-    summary = f"Learned {counted(learned, 'message')} in {time.perf_counter() - start:.2f} s."
-    contents = f"{counted(len(model.labels), 'class', 'classes')} from {counted(before + learned, 'label')}"
+    summary = f"Learned {counted(outcomes[LEARNED], 'message')} in {time.perf_counter() - start:.2f} s"
+    summary += f", beside {' and '.join(others)}." if (others := told(outcomes)) else "."
+    contents = (
+        f"{counted(len(model.labels), 'class', 'classes')} from {counted(model.labels_learned, 'label')}"
+    )
     click.echo(console.printable(f"{summary}{skipped(messages)} {model_path} has {contents}."))
 
 
-def _learn(model: Classifier, batch: LabelledRows, messages: Messages) -> int:
-    try:
-        model.partial_fit(batch.xs, batch.labels)
-        return len(batch.xs)
-    except BadMessage:
-        bad_before = messages.bad  # a refused batch changes nothing, so find its bad messages one by one
-    for x, label, number in zip(batch.xs, batch.labels, batch.numbers, strict=True):
+def _learn(learner: Learner, rows: LabelledRows, messages: Messages) -> list[str]:
+    """Returns the outcomes. Rows that have ids go one by one, through the ledger."""
+    if not any(rows.ids) and not learner.progress.renames:
+        # A refused batch changes nothing, and its bad messages are then found one by one.
+        with contextlib.suppress(BadMessage):
+            learner.model.partial_fit(rows.xs, rows.labels)
+            learner.progress.clock += len(rows.xs)
+            return [LEARNED] * len(rows.xs)
+    outcomes = []
+    for x, label, id, number in zip(rows.xs, rows.labels, rows.ids, rows.numbers, strict=True):
         try:
-            model.learn_one(x, label)
+            outcomes.append(learner.learn_row(x, label, id))
         except BadMessage as error:
-            messages.refuse(batch.source, number, error)
-    return len(batch.xs) - (messages.bad - bad_before)
+            messages.refuse(rows.source, number, error)
+    return outcomes

@@ -43,6 +43,10 @@ class Verbs(click.Group):
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
+        except MemoryError as error:
+            raise click.ClickException(
+                "out of memory; a model file keeps all that was saved or answered"
+            ) from error
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

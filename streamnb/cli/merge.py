@@ -1,14 +1,17 @@
 """`streamnb merge`."""
 
+import functools
 from pathlib import Path
-from typing import Any
 
 import click
 
-from streamnb.cli.console import counted, printable
+from streamnb.classifier import Classifier
+from streamnb.cli.console import counted, printable, say
 from streamnb.cli.file_options import check_writable
 from streamnb.cli.options import model_option, open_model
-from streamnb.consumers.logic.learner import METADATA_KEY
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.stored import Progress
+from streamnb.consumers.writer import Writer
 from streamnb.errors import BadSetting, StreamNBError
 from streamnb.models.parameters import to_json
 from streamnb.records.roles import FIELDS_LEFT_OUT, FIELDS_NAMED, remember_choice
@@ -36,27 +39,40 @@ def command(paths: tuple[Path, ...], model_path: Path) -> None:
     if model_path.exists() and model_path.resolve() not in files:
         raise BadSetting(f"{model_path} exists and would be lost: add it to the models, or remove it first")
     check_writable(model_path)
-    total = open_model(paths[0])
-    for path in paths[1:]:
-        other = open_model(path)
-        try:
-            _check_alike(total, other)
-            total.merge(other)
-        except StreamNBError as error:
-            raise BadSetting(f"cannot add {path} to {paths[0]}: {error}") from None
-        remember_choice(total, FIELDS_NAMED in other.metadata, other.metadata.get(FIELDS_LEFT_OUT, ()))
-    total.metadata.pop(METADATA_KEY, None)  # one stream's position and ledger do not describe the sum
-    total.save(model_path)
+    with Writer(model_path) as writer:
+        learner = _open(paths[0], writer)
+        total = learner.model
+        # One stream's position does not describe the sum.
+        learner.progress = Progress(clock=learner.progress.clock)
+        for path in paths[1:]:
+            try:
+                _add(_open(path, writer), learner)
+            except StreamNBError as error:
+                raise BadSetting(f"cannot add {path} to {paths[0]}: {error}") from None
+        writer.save(learner)
     contents = (
         f"{counted(len(total.labels), 'class', 'classes')} from {counted(total.labels_learned, 'label')}"
     )
     click.echo(printable(f"Merged {len(paths)} models. {model_path} has {contents}."))
 
 
-def _check_alike(first: Any, second: Any) -> None:
-    ours, theirs = (
-        {"algorithm": model.algorithm, **model.get_params(deep=False)} for model in (first, second)
-    )
+def _open(path: Path, writer: Writer) -> Learner:
+    opened = functools.partial(open_model, path)
+    return writer.resume(opened) if path.resolve() == writer.path.resolve() else Learner.from_model(opened())
+
+
+def _add(other: Learner, total: Learner) -> None:
+    _check_alike(total.model, other.model)
+    total.model.merge(other.model)
+    metadata = other.model.metadata
+    remember_choice(total.model, FIELDS_NAMED in metadata, metadata.get(FIELDS_LEFT_OUT, ()))
+    if shared := total.ledger.absorb(other.ledger, total.progress.clock):
+        say(f"Warning: {counted(shared, 'message')} had been learned by two of the models, and count twice.")
+    total.progress.clock += other.progress.clock
+
+
+def _check_alike(first: Classifier, second: Classifier) -> None:
+    ours, theirs = ({"algorithm": model.algorithm, **model.get_params()} for model in (first, second))
     for name in ours:
         if to_json(ours[name]) != to_json(theirs[name]):
             raise BadSetting(f"its {name} is {theirs[name]}, not {ours[name]}")

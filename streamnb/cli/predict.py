@@ -16,6 +16,7 @@ from streamnb.cli.options import model_option, open_model
 from streamnb.consumers.logic.outputs import Answerer, OutputOptions
 from streamnb.errors import BadMessage
 from streamnb.readers.messages import Messages
+from streamnb.records import Fields
 
 
 @click.command("predict")
@@ -49,14 +50,14 @@ def command(
     answered = abstained = 0
     # A bar would be torn up by results on the same terminal.
     with console.progress(files, wanted=not sys.stdout.isatty()) as advance:
-        messages = Messages(model, files, request, fields, learning=False, on_progress=advance)
-        predict = Answerer(messages.selector, shape).predict
+        messages = Messages(Fields(model), files, request, fields, learning=False, on_progress=advance)
+        answer = Answerer(messages.selector, shape).answer
         for source, records in messages.records():
             outputs = []
             for line, record in records:
                 place = {"file": source.name, "line": line} if is_several else {"line": line}
                 try:
-                    outputs.append(predict(record, place))
+                    outputs.append(answer(record, messages.select(source, line, record), place))
                 except BadMessage as error:
                     messages.refuse(source, line, error)
             sys.stdout.buffer.write(encode(outputs))

@@ -11,7 +11,7 @@ from streamnb.cli.options import label_option, model_option, open_model, option
 from streamnb.consumers.host import Host
 from streamnb.consumers.state.group import Group
 from streamnb.consumers.state.repair import replace
-from streamnb.records import Selector, label_text
+from streamnb.records import Fields, Selector, label_text
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def command(
       streamnb replace --group spam --model fixed.snb
     """
     model = open_model(model_path)
-    Selector(model, label)  # refuses now what every worker would refuse later
+    Selector(Fields(model), label)  # refuses now what every worker would refuse later
     with contextlib.closing(operations.connect()) as client:
         learner = replace(Group(client, group, Host()), model, renames, replay, other_fields)
     log.info(

@@ -36,10 +36,11 @@ from streamnb.consumers.state.topics import Plan
 from streamnb.consumers.stdin import SAVE_SECONDS, Pipe
 from streamnb.consumers.worker.job import BATCH_RECORDS, Job
 from streamnb.consumers.worker.worker import Worker
-from streamnb.errors import BadSetting
+from streamnb.consumers.writer import Writer
+from streamnb.errors import BadSetting, ModelInUse
 from streamnb.records import label_text
 from streamnb.records.paths import listing
-from streamnb.records.selector import describe_fields
+from streamnb.records.roles import describe_fields
 
 FOR_KAFKA = ("group", "inputs", "output", "labels", "history", "start", "batch_size")
 FOR_STDIN = ("dead_letters", "save_every")
@@ -141,11 +142,31 @@ def _refuse_given(names: tuple[str, ...], relation: str) -> None:
             raise click.UsageError(f"{parameter.opts[0]} {relation} --brokers")
 
 
-def _check_fields(model: Classifier, options: StageOptions, source: str) -> None:
-    if omitted := options.selector(model).omitted_fields():
+def _check_fields(learner: Learner, options: StageOptions, source: str) -> None:
+    if omitted := options.selector(learner.fields).omitted_fields():
         raise BadSetting(f"--fields may only grow, but leaves out {listing(omitted)}, which {source} uses")
-    if model.fields:
-        log.info("Using %s.", describe_fields(model.fields))
+    if learner.fields.roles:
+        log.info("Using %s.", describe_fields(learner.fields.roles))
+
+
+def _take_up(
+    path: Path | None, settings: dict, stack: contextlib.ExitStack
+) -> tuple[Learner, Writer | ModelInUse | None]:
+    """A file that has a writer already can still be predicted from."""
+    opened = functools.partial(open_model, path, **settings)
+    if path is None:
+        return Learner(opened()), None
+    check_writable(path)
+    try:
+        writer = stack.enter_context(Writer(path))
+    except ModelInUse as refusal:
+        if not path.exists():
+            raise
+        log.warning("Another process is learning into %s, so this one can only predict.", path)
+        return Learner.from_model(opened()), refusal
+    if not path.exists():
+        log.warning("%s does not exist: starting a new model.", path)
+    return writer.resume(opened), writer
 
 
 def _run_on_stdin(
@@ -156,18 +177,15 @@ def _run_on_stdin(
     dead_letters: Path | None,
     save_every: float,
 ) -> None:
-    model = open_model(path, **settings)
-    _check_fields(model, options, str(path))
-    if path:
-        check_writable(path)
     if sys.stdin is None:
         raise click.UsageError("stdin is closed: give JSON lines there, or --brokers")
-    if sys.stdin.isatty():
-        log.info('Reading JSON lines, such as {"text": "win cash", "label": "spam"}. End with Ctrl-D.')
-    with dead_letters.open("ab") if dead_letters else contextlib.nullcontext() as letters:
-        pipe = Pipe(
-            Learner.from_model(model), options, host.monitor, sys.stdout.buffer, path, letters, save_every
-        )
+    with contextlib.ExitStack() as stack:
+        learner, writer = _take_up(path, settings, stack)
+        _check_fields(learner, options, str(path))
+        if sys.stdin.isatty():
+            log.info('Reading JSON lines, such as {"text": "win cash", "label": "spam"}. End with Ctrl-D.')
+        letters = stack.enter_context(dead_letters.open("ab")) if dead_letters else None
+        pipe = Pipe(learner, options, host.monitor, sys.stdout.buffer, writer, letters, save_every)
         # Unbuffered, as a thread that waits inside a buffered read would hold up the interpreter's exit.
         pipe.run(functools.partial(os.read, sys.stdin.fileno()), host.stop)
     statistics = host.monitor.statistics
@@ -202,9 +220,9 @@ def _job(
         was_seeded = True
         return open_model(path, **settings)
 
-    def check(model: Classifier) -> None:
-        check_settings(model, f"the model of group {group}", **settings)
-        _check_fields(model, options, f"group {group}")
+    def check(learner: Learner) -> None:
+        check_settings(learner.model, f"the model of group {group}", **settings)
+        _check_fields(learner, options, f"group {group}")
         if path and not was_seeded:
             log.info(
                 "Group %s has a model, so %s is not read. `streamnb replace` puts in another.", group, path

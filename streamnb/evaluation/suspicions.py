@@ -71,6 +71,8 @@ class Giveaways:
         found = {}
         for path, role in roles.items():
             values = [x.get(path) for x, _ in self._sample]
+            if role == "any" and all(isinstance(value, float | None) for value in values):
+                role = "number"
             misses = _neighbour_misses(values, labels) if role == "number" else _naming_misses(values, labels)
             if role != "number" and (len(roles) > 1 or role == "category") and _is_short(values):
                 misses = min(misses, _lookup_misses(values, labels))

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from streamnb.engine.kernels.complement import ComplementKernel
+from streamnb.limits import MAX_COUNT
 from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 
@@ -19,6 +20,7 @@ class ComplementNB(CountModel):
     """
 
     algorithm = "complement"
+    number_range = 0, MAX_COUNT
     _kernel_class = ComplementKernel
 
     def __init__(

@@ -1,6 +1,7 @@
 from typing import Any
 
 from streamnb.engine.kernels.multinomial import MultinomialKernel
+from streamnb.limits import MAX_COUNT
 from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 
@@ -22,6 +23,7 @@ class MultinomialNB(CountModel):
     """
 
     algorithm = "multinomial"
+    number_range = 0, MAX_COUNT
     _kernel_class = MultinomialKernel
 
     def __init__(

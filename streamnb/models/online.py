@@ -8,9 +8,12 @@ import numpy as np
 
 from streamnb import model_file
 from streamnb.classifier import Label, Message
+from streamnb.engine.features.names import MAIN_TEXT
 from streamnb.engine.kernels import state
 from streamnb.engine.kernels.kernel import Kernel
 from streamnb.errors import BadSetting
+from streamnb.limits import MAX_NUMBER
+from streamnb.model_lock import refuse_if_locked
 from streamnb.models.explanation import Explanation
 from streamnb.models.parameters import Parameters, defaults_of, to_json
 from streamnb.tokenizer import Tokenizer
@@ -29,6 +32,8 @@ class OnlineModel(Parameters):
     algorithm: ClassVar[str]
     roles: ClassVar[tuple[str, ...]]
     """The kinds of field that it can use, of "text", "number" and "category"."""
+    number_range: ClassVar[tuple[float, float]] = -MAX_NUMBER, MAX_NUMBER
+    """The numbers that it can learn."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         model = super().__new__(cls)
@@ -171,14 +176,23 @@ class OnlineModel(Parameters):
     def add_field(self, path: str, role: str) -> None:
         """Declares a field. The first text field's words are counted as a bare text's are."""
         with self._kernel.lock:
-            if role not in self.roles or self._kernel.fields.get(path, role) != role:
+            if role not in (*self.roles, "any") or self._kernel.fields.get(path, role) != role:
                 raise BadSetting(f"this {type(self).__name__} cannot take the field {path!r} as {role}")
             self._kernel.add_field(path, role)
             self._kernel.changed()
             self._kernel.row_columns = None
 
+    def use_main_texts(self) -> bool:
+        """Has each record's main text counted as bare text, unless one field already is. Returns whether it now is."""
+        with self._kernel.lock:
+            if "text" in self.roles:
+                self._kernel.use_main_texts()
+                self._kernel.changed()
+            return self._kernel.bare_field == MAIN_TEXT
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Replaces the file atomically. `streamnb.load` reads it."""
+        refuse_if_locked(path)
         model_file.replace_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:

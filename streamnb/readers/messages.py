@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import cython
-from cython.cimports.streamnb.records.selector import Selector
+from cython.cimports.streamnb.records.selector import Selection, Selector
 
-from streamnb.classifier import Classifier
 from streamnb.errors import BadMessage
 from streamnb.readers.formats import read_rows
 from streamnb.readers.request import BadFile, Request, bulk, rows_at_once
 from streamnb.readers.source import Source
 from streamnb.readers.survey import check_still_numbers, note_absent, pass_over_unknown, survey
+from streamnb.records.fields import Fields
 from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
+from streamnb.records.rules import FORGET
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
-from streamnb.records.values import CATEGORY
+from streamnb.records.values import ANY, CATEGORY, id_text
 
 _MOST_REPORTED = 20
 
@@ -30,7 +31,8 @@ log = logging.getLogger("streamnb.readers")
 
 class LabelledRows(NamedTuple):
     xs: list
-    labels: list
+    labels: list  # None to forget
+    ids: list
     numbers: list  # of their lines
     source: Source
 
@@ -40,7 +42,7 @@ class Messages:
 
     def __init__(
         self,
-        model: Classifier,
+        known: Fields,
         paths: Sequence[Path],
         request: Request,
         fields: Iterable[str] | None = None,
@@ -48,9 +50,10 @@ class Messages:
         on_progress: Callable[[int, int], None] | None = None,
     ) -> None:
         # A file is chosen by the user, so a young model takes its fields wherever in it they first appear.
+        model = known.model
         is_young = learning and model.labels_learned < FIELDS_JOIN_UNTIL
-        self.selector = Selector(model, request.label, request.id, fields, (), math.inf if is_young else 0)
-        self.rows = self.bad = self.unlabelled = self.empty = 0
+        self.selector = Selector(known, request.label, request.id, fields, math.inf if is_young else 0)
+        self.rows = self.bad = self.unlabelled = self.empty = self.unfit = 0
         self._learning, self._paths, self._on_progress = learning, paths, on_progress
         self._may_join = is_young or not model.fields or (learning and bool(fields))
         self._request, self._stored = request, set(model.fields)
@@ -67,6 +70,19 @@ class Messages:
         elif self.bad == _MOST_REPORTED + 1:
             log.warning("Further bad rows are only counted.")
 
+    def select(self, source: Source, number: int, record: dict) -> dict:
+        """What the model is given to predict."""
+        return self._reported(source, number, self.selector.read(record, False))
+
+    def _reported(self, source: Source, number: int, selection: Selection) -> dict:
+        for error in selection.unfit or ():
+            self.unfit += 1
+            if self.unfit <= _MOST_REPORTED:
+                log.warning(
+                    "%s, %s %s: a value is passed over, as %s.", source.name, source.unit, number, error
+                )
+        return selection.x
+
     def records(self) -> Iterator[tuple[Source, list]]:
         """Lists of (line, record). Rows that are not records are reported and left out."""
         bytes_before = 0
@@ -79,52 +95,67 @@ class Messages:
                         self._on_progress(bytes_before + source.bytes_read(), self.rows)
                 bytes_before += source.bytes_read()
 
-    def batches(self) -> Iterator[LabelledRows]:
-        """The labelled messages."""
+    def batches(self, with_ids: bool = False) -> Iterator[LabelledRows]:
+        """The labelled messages. `with_ids`, also their ids, and the rows that ask for one to be forgotten."""
+        for source, chunk in self.records():
+            with _blaming(source.name):
+                rows = self._labelled(source, chunk, with_ids)
+            if rows.xs:
+                yield rows
+
+    def _labelled(self, source: Source, chunk: list, with_ids: cython.bint) -> LabelledRows:
         selector: Selector = self.selector
         learning: cython.bint = self._learning
-        for source, chunk in self.records():
-            xs: list = []
-            labels: list = []
-            numbers: list = []
-            sample: list = []
-            refused: list = []
-            for number, record in chunk:
-                try:
-                    label = selector.label_of(record)
-                    if label is None:
-                        self.unlabelled += 1
-                        continue
-                    x, new = (
-                        selector.select_for_learning(record) if learning else (selector.select(record), None)
-                    )
-                    if new and not sample:  # one value says too little about a field
-                        sample = [each for _, each in chunk]
-                        with _blaming(source.name):
-                            survey(selector, self._usable(sample), sample, source)
-                        x, new = selector.select_for_learning(record)
-                except BadMessage as error:
-                    self.refuse(source, number, error)
-                    refused.append(record)
+        xs: list = []
+        labels: list = []
+        ids: list = []
+        numbers: list = []
+        sample: list = []
+        doubtful: list = []
+        for number, record in chunk:
+            try:
+                label, forgets = (
+                    selector.label_of(record),
+                    self._forgets(record) if FORGET in record else False,
+                )
+                if not with_ids if forgets else label is None:
+                    self.unlabelled += 1
                     continue
-                if not x:
-                    self.empty += 1
-                    continue
-                if new:
-                    selector.join(new)
-                xs.append(x)
-                labels.append(label)
-                numbers.append(number)
-            if refused:
-                with _blaming(source.name):
-                    check_still_numbers(selector, self._stored, refused, len(chunk))
-            if xs:
-                yield LabelledRows(xs, labels, numbers, source)
+                id = selector.id_of(record) if with_ids else None
+                id = id if id is None else id_text(id)
+                if forgets and id is None:
+                    raise BadMessage("only a message with an id can be forgotten")
+                selection = selector.read(record, learning)
+                if selection.new is not None and not sample:  # one value says too little about a field
+                    sample = [each for _, each in chunk]
+                    survey(selector, self._usable(sample), sample, source)
+                    selection = selector.read(record, learning)
+            except BadMessage as error:
+                self.refuse(source, number, error)
+                doubtful.append(record)
+                continue
+            if selection.unfit is not None:
+                self._reported(source, number, selection)
+                doubtful.append(record)
+            if not selection.x:
+                self.empty += 1
+                continue
+            if selection.new is not None:
+                selector.fields.join(selection.new)
+            xs.append(selection.x)
+            labels.append(None if forgets else label)
+            ids.append(id)
+            numbers.append(number)
+        check_still_numbers(selector, self._stored, doubtful, len(chunk))
+        return LabelledRows(xs, labels, ids, numbers, source)
+
+    def _forgets(self, record: dict) -> bool:
+        return record.get(FORGET) is True and FORGET not in self.selector.fields.roles
 
     def _chunks(self, source: Source) -> Iterator[list]:
         selector = self.selector
-        known = dict(selector.model.fields)
-        fields = known | {path: role for path, role in selector.named.items() if path not in known}
+        known = {path: None if role == ANY else role for path, role in selector.fields.roles.items()}
+        fields = known | {path: role for path, role in selector.rules.named.items() if path not in known}
         if selector.model.roles == (
             CATEGORY,
         ):  # so the role does not say whether `2,50` was read as a number
@@ -165,7 +196,8 @@ class Messages:
             raise request.lacking(names)
 
     def _usable(self, records: list) -> list:
-        return [r for r in records if not self._request.labelled or _succeeds(self.selector.label_of, r)]
+        labelled, label_of = self._request.labelled, self.selector.label_of
+        return [r for r in records if not labelled or _succeeds(label_of, r) or self._forgets(r)]
 
     def _plan(self, source: Source, records: list) -> bool:
         """Settles the fields, if these records have what is needed."""

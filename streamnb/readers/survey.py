@@ -14,17 +14,10 @@ from streamnb.readers.cells import count_numbers, holds_booleans, holds_numbers
 from streamnb.readers.request import BadFile
 from streamnb.readers.source import Source
 from streamnb.records import Selector, value_at
+from streamnb.records.bookkeeping import A_TIMESTAMP, AN_ID, is_named_as_serial, is_named_as_time, looks_like
 from streamnb.records.numbers import parse_number
 from streamnb.records.paths import lineage, listing
-from streamnb.records.roles import (
-    A_TIMESTAMP,
-    AN_ID,
-    is_named_as_serial,
-    is_named_as_time,
-    looks_like,
-    main_text_first,
-    remember_choice,
-)
+from streamnb.records.roles import main_text_first, remember_choice
 from streamnb.records.values import CATEGORY, NUMBER
 
 _ENOUGH = 20
@@ -82,20 +75,15 @@ def _typical(values: list) -> Any:
 
 
 def _refuses_negatives(model: Classifier, values: list) -> bool:
-    """Skipping just the rows that hold one would bias the model."""
-    try:
-        if any(type(value) in (int, float) and value < 0 for value in values):
-            type(model)().learn_one({"number": -1.0}, "label")
-    except BadMessage:
-        return True
-    return False
+    """Passing over just those values would bias the model."""
+    return model.number_range[0] == 0 and any(type(value) in (int, float) and value < 0 for value in values)
 
 
 def _new_columns(selector: Selector, records: list[dict]) -> dict[str, list]:
     columns: dict[str, list] = {}
     for record in records:
         with contextlib.suppress(BadMessage):  # reported when the record's turn comes
-            for path, value in selector.new_fields(record).items():
+            for path, value in selector.new_values(record).items():
                 columns.setdefault(path, []).append(value)
     return columns
 
@@ -105,7 +93,7 @@ def pass_over_unknown(selector: Selector, records: list[dict], source: Source) -
     unknown = _new_columns(selector, records)
     for path in unknown:
         selector.leave_out(path, "")
-    if unknown and not selector.named:
+    if unknown and not selector.rules.named:
         source.note(f"the model does not use {listing(unknown)}")
     omitted = set(selector.omitted_fields())
     missed = dict.fromkeys(path for path in selector.model.fields if path not in omitted)
@@ -129,42 +117,42 @@ def survey(selector: Selector, records: list[dict], sample: list[dict], source: 
     declined: list[str] = []
     for path, values in columns.items():
         is_nominal = source.roles.get(path) == CATEGORY and CATEGORY in usable
-        role, reason = selector.judge(path, values[0] if is_nominal else _typical(values))
-        if role and path not in selector.named and (kind := _bookkeeping(path, values)):
+        role, reason = selector.rules.judge_column(path, values[0] if is_nominal else _typical(values))
+        if role and path not in selector.rules.named and (kind := _bookkeeping(path, values)):
             role, reason = None, looks_like(kind)
-        if role == NUMBER and path not in selector.named and _refuses_negatives(selector.model, values):
+        if role == NUMBER and path not in selector.rules.named and _refuses_negatives(selector.model, values):
             role, reason = None, f"the {selector.model.algorithm} algorithm cannot count its negative numbers"
         if role is None:
             selector.leave_out(path, reason)
             declined += [path] * bool(reason)
         else:
-            roles[path] = CATEGORY if is_nominal and not selector.named.get(path) else role
+            roles[path] = CATEGORY if is_nominal and not selector.rules.named.get(path) else role
     _check_names_are_known(selector.model, roles)
     if len(selector.model.fields) + len(roles) > MAX_FIELDS:
         raise BadFile(f"it has more than {MAX_FIELDS:,} fields. Choose among them with --fields.")
-    selector.join(main_text_first(roles, columns))
-    remember_choice(selector.model, bool(selector.named), declined)
+    selector.fields.join(main_text_first(roles, columns))
+    remember_choice(selector.model, bool(selector.rules.named), declined)
 
 
-def check_still_numbers(selector: Selector, stored: set[str], refused: list[dict], rows: int) -> None:
+def check_still_numbers(selector: Selector, stored: set[str], doubtful: list[dict], rows: int) -> None:
     """Many words in a column that was guessed to be numbers show a wrong guess, and not bad rows."""
     enough = max(_ENOUGH, rows // 20)
-    if len(refused) < enough:
+    if len(doubtful) < enough:
         return
     for path, role in selector.model.fields.items():
-        if role == NUMBER and path not in stored and not any(map(selector.named.get, lineage(path))):
-            texts: list = [value for record in refused if isinstance(value := value_at(record, path), str)]
+        if role == NUMBER and path not in stored and not any(map(selector.rules.named.get, lineage(path))):
+            texts: list = [value for record in doubtful if isinstance(value := value_at(record, path), str)]
             numbers, filled = count_numbers(texts)
             if filled - numbers >= enough:
                 raise BadFile(
                     f"{listing([path])} starts as numbers, and goes on as text. List the fields with --fields, "
-                    "and end that one with :text or :category, or with :number to skip such rows."
+                    "and end that one with :text or :category, or with :number to pass over such values."
                 )
 
 
 def note_absent(selector: Selector, source: Source) -> None:
     found = {name for path in selector.model.fields for name in lineage(path)}
-    if absent := [name for name in selector.named if name not in found]:
+    if absent := [name for name in selector.rules.named if name not in found]:
         source.note(f"--fields names {listing(absent)}, but the first rows have nothing usable there")
 
 

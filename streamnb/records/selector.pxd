@@ -1,21 +1,38 @@
 cimport cython
 
+from streamnb.records.fields cimport Fields
+from streamnb.records.rules cimport Rule
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Selection:
+    cdef readonly dict x, new
+    cdef readonly list unfit
+    cdef readonly Py_ssize_t late
+
 
 @cython.final
 cdef class Selector:
-    cdef readonly object model
+    cdef readonly object model, rules
+    cdef readonly Fields fields
     cdef readonly str label, id
-    cdef readonly Py_ssize_t late_fields
-    cdef readonly dict named
-    cdef double _join_until, _largest
-    cdef dict _fields, _roles, _spellings, _aliases, _meanings, _labels
-    cdef set _reserved, _left_out, _late, _declined, _categories
+    cdef double _join_until
+    cdef bint _knows_unnamed, _knows_any_text
+    cdef Py_ssize_t _fields_when_ruled
+    cdef dict _rules, _meanings, _labels
+    cdef set _told
 
     cpdef object label_of(self, dict record)
     cpdef object id_of(self, dict record)
     cpdef dict select(self, dict record)
-    cpdef tuple select_for_learning(self, dict record)
+    cpdef Selection read(self, dict record, bint learning)
+    cdef Selection _read(self, dict record, int purpose)
     cdef object _get(self, dict record, str path)
     cdef str _meaning(self, str key)
-    cdef object _gather(self, dict record, str prefix, dict x, object unknown, int depth)
-    cdef bint _is_conformed(self, object role, object value) except -1
+    cdef Rule _rule(self, str path)
+    cdef int _gather(self, dict record, str prefix, Selection selection, int purpose, int depth) except -1
+    cdef object _value(self, Rule rule, object value, Selection selection)
+    cdef int _take_unknown(self, Rule rule, object value, Selection selection, int purpose) except -1
+    cdef int _tell(self, str path, str reason, int level) except -1

@@ -5,12 +5,15 @@ import re
 import unicodedata
 from typing import Any
 
+import msgspec
+
 from streamnb.errors import BadMessage, BadMessageType
 from streamnb.limits import MAX_LABEL_LENGTH, MAX_NUMBER
 from streamnb.records.numbers import is_absent, parse_number
 from streamnb.records.paths import listing
 
 TEXT, NUMBER, CATEGORY = ROLES = ("text", "number", "category")
+ANY = "any"  # no fixed role: each value is read by its own type
 # German and French spreadsheets save booleans in their own words.
 BOOLEANS = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 
@@ -52,6 +55,15 @@ def label_text(value: Any) -> str | None:
     if len(text) > MAX_LABEL_LENGTH:
         raise BadMessage(f"the label has {len(text):,} characters, and the limit is {MAX_LABEL_LENGTH}")
     return text
+
+
+def id_text(id: Any) -> str | None:
+    """One spelling for an id, so that a label for "7" finds the message 7."""
+    if type(id) is str:
+        return id or None
+    if type(id) is int:
+        return str(id)
+    return msgspec.json.encode(id, order="sorted").decode() if isinstance(id, dict | list) else label_text(id)
 
 
 def _text(value: str | float) -> str:

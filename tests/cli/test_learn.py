@@ -59,13 +59,23 @@ def test_labels_that_start_late_are_found(cli, write, texts):
 def test_bad_rows_are_placed_and_counted_and_the_rest_are_learned(cli, write, texts):
     good = [record | {"n": 1} for record in texts]
     options = ["--algorithm", "multinomial", "--fields", "text,n"]
-    bad = [{"text": "secret", "n": -1, "label": "ham"}, {"text": "secret", "n": "x", "label": "ham"}]
+    bad = [{"n": -1, "label": "ham"}, {"n": "secret", "label": "ham"}]
     write("a.jsonl", [*good[:3], *bad, ["secret"], {"text": "no label"}, *good[3:]])
     result = cli("learn", "a.jsonl", "--model", "m", *options)
     assert all(f"a.jsonl, line {line}: skipped" in result.stderr for line in (4, 5, 6))
     assert "Skipped 3 bad rows and 1 row with no label" in result.stdout
     assert "secret" not in result.output
     cli("learn", write("b.jsonl", good), "--model", "n", *options)
+    assert Path("m").read_bytes() == Path("n").read_bytes()
+
+
+def test_a_value_that_does_not_fit_its_column_costs_only_itself(cli, write, texts):
+    good = [record | {"n": 1} for record in texts]
+    result = cli("learn", write("a.jsonl", [*good, texts[0] | {"n": "secret"}]), "--model", "m")
+    assert "line 201: a value is passed over, as field 'n' is used as number" in result.stderr
+    assert "Learned 201 messages" in result.stdout and "1 value of the wrong kind" in result.stdout
+    assert "secret" not in result.output
+    cli("learn", write("b.jsonl", [*good, texts[0]]), "--model", "n")
     assert Path("m").read_bytes() == Path("n").read_bytes()
 
 

@@ -45,6 +45,8 @@ def test_an_interrupted_learn_is_quiet_and_leaves_the_model_as_it_was(cli, write
     assert process.communicate() == (b"", b"Using 'text' as text.\n")
     assert process.returncode == (130 if number == signal.SIGINT else -9)
     assert Path("m").read_bytes() == before
+    if number == signal.SIGKILL:  # it cannot remove its lock's file, so the next writer does
+        cli("learn", "a.csv", "--model", "m")
     assert sorted(os.listdir()) == ["a.csv", "m"]
 
 

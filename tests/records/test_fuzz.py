@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streamnb.errors import BadMessage
 from streamnb.models import ALGORITHMS
-from streamnb.records import Selector, decode_record
+from streamnb.records import Fields, Selector, decode_record
 
 KEYS = st.sampled_from(["text", "Text", "n", "n.0", "vip", "sent", "ID", "label", "Label", "", "."])
 TEXTS = st.sampled_from(["1,5", "1e999", "NaN", "n/a", "WAHR", "٣", "²", "2024-03-01", "\0"]) | st.text(
@@ -32,14 +32,15 @@ def raw_records(draw):
 @given(st.sampled_from(list(ALGORITHMS)), st.lists(raw_records(), max_size=5))
 def test_any_bytes_are_learned_or_refused_cleanly(algorithm, stream):
     model = ALGORITHMS[algorithm]()
-    selector = Selector(model)
+    selector = Selector(Fields(model))
     for raw in [b'{"text": "hi", "n": 1, "vip": true}', *stream]:
         with contextlib.suppress(BadMessage):
             record = decode_record(raw)
             selector.id_of(record)
             label = selector.label_of(record)
-            x, new = selector.select_for_learning(record)
-            selector.join(new or {})
+            selection = selector.read(record, True)
+            selector.fields.join(selection.new or {})
+            x = selection.x
             assert selector.select(record) == x == json.loads(json.dumps(x, allow_nan=False))
             model.classify_one(x, label or "a")
     assert model.labels_learned

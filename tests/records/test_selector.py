@@ -7,21 +7,21 @@ from hypothesis import strategies as st
 
 from streamnb.errors import BadMessage, BadSetting
 from streamnb.models import ALGORITHMS, DEFAULT_ALGORITHM
-from streamnb.records import Selector
+from streamnb.records import Fields, Selector
 
 
 def selector(algorithm=DEFAULT_ALGORITHM, **options):
-    return Selector(ALGORITHMS[algorithm](), **options)
+    return Selector(Fields(ALGORITHMS[algorithm]()), **options)
 
 
 def learn(selector, record):
-    x, new = selector.select_for_learning(record)
-    selector.join(new or {})
-    selector.model.learn_one(x, selector.label_of(record) or "a")
-    return x
+    selection = selector.read(record, True)
+    selector.fields.join(selection.new or {})
+    selector.model.learn_one(selection.x, selector.label_of(record) or "a")
+    return selection.x
 
 
-def test_fields_are_flattened_and_take_their_roles_from_their_values():
+def test_fields_are_flattened_and_each_value_is_read_by_its_type():
     chooser = selector()
     record = {
         "id": 1,
@@ -34,16 +34,17 @@ def test_fields_are_flattened_and_take_their_roles_from_their_values():
         "label": "ham",
     }
     assert learn(chooser, record) == chooser.select(record)
-    assert list(chooser.model.fields.items()) == [
-        ("body", "text"),
-        ("from", "text"),
-        ("user.age", "number"),
-        ("user.vip", "category"),
-        ("vector.0", "number"),
-        ("vector.1", "number"),
-        ("items.name", "text"),
-    ]
-    assert (chooser.id_of(record), chooser.select(record)["items.name"]) == (1, ["pen", "ink"])
+    assert chooser.select(record) == {
+        "from": "mum",
+        "body": "see you at lunch",
+        "user.age": 30.0,
+        "user.vip": True,
+        "vector.0": 1.0,
+        "vector.1": 2.5,
+        "items.name": ["pen", "ink"],
+    }
+    assert chooser.model.fields == dict.fromkeys(chooser.select(record), "any")
+    assert chooser.id_of(record) == 1
 
 
 def test_one_text_field_builds_the_model_that_bare_text_does():
@@ -54,10 +55,14 @@ def test_one_text_field_builds_the_model_that_bare_text_does():
     assert chooser.model.predict_proba_one("win") == bare.predict_proba_one("win")
 
 
-def test_a_model_from_python_takes_its_field_from_the_first_record():
+def test_a_model_from_python_reads_any_records_main_text():
     model = ALGORITHMS[DEFAULT_ALGORITHM]().fit(["win cash", "hi mum"] * 600, ["spam", "ham"] * 600)
     expected = model.predict_proba_one("win")
-    assert model.predict_proba_one(Selector(model).select({"id": 1, "body": "win"})) == expected
+    chooser = Selector(Fields(model))
+    for record in {"size": 3, "sms": "win"}, {"id": 1, "body": "win"}, {"text": "win", "to": "somebody else"}:
+        assert model.predict_one(chooser.select(record)) == "spam"
+    assert model.predict_proba_one(chooser.select({"id": 1, "body": "win"})) == expected
+    assert model.fields == {}
 
 
 def test_each_algorithm_takes_what_it_can_use():
@@ -67,7 +72,7 @@ def test_each_algorithm_takes_what_it_can_use():
 
 
 def test_named_fields_alone_are_used_even_if_they_look_like_ids():
-    chooser = selector(fields=["user", "shop_id:category"], label="meta.label")
+    chooser = selector(names=["user", "shop_id:category"], label="meta.label")
     record = {"text": "hi", "user": {"name": "al", "id": 4}, "shop_id": 7, "meta": {"label": 1}}
     assert learn(chooser, record) == {"user.name": "al", "shop_id": "7"}
     assert chooser.model.labels == ["1"]
@@ -76,16 +81,17 @@ def test_named_fields_alone_are_used_even_if_they_look_like_ids():
 def test_the_label_never_becomes_a_field():
     assert learn(selector(), {"text": "hi", "label": "a", "Label": "a"}) == {"text": "hi"}
     with pytest.raises(BadSetting, match="both the label and"):
-        selector(fields=["label"])
+        selector(names=["label"])
 
 
 def test_a_role_cannot_be_changed_or_be_one_that_the_algorithm_lacks():
-    chooser = selector()
-    learn(chooser, {"zip": 1})
-    with pytest.raises(BadSetting, match="uses 'zip' as number, not as category"):
-        Selector(chooser.model, fields=["zip:category"])
+    for names, use in (["zip:number"], "number"), (None, "text, numbers or flags"):
+        chooser = selector(names=names)
+        learn(chooser, {"zip": 1})
+        with pytest.raises(BadSetting, match=f"uses 'zip' as {use}, not as category"):
+            Selector(chooser.fields, names=["zip:category"])
     with pytest.raises(BadSetting, match="uses only number"):
-        selector("gaussian", fields=["body:text"])
+        selector("gaussian", names=["body:text"])
 
 
 def test_a_field_that_comes_after_1000_labels_is_counted_and_not_used_unless_named(caplog):
@@ -95,9 +101,9 @@ def test_a_field_that_comes_after_1000_labels_is_counted_and_not_used_unless_nam
     assert "early" in learn(chooser, {"text": "hi", "early": "x"})
     late = {"text": "hi", "ssn": "secret", "user": {"name": "secret"}}
     assert learn(chooser, late) == chooser.select(late) == {"text": "hi"}
-    assert chooser.late_fields == 4
+    assert chooser.read(late, False).late == 2
     assert caplog.text.count("'ssn'") == 1 and "secret" not in caplog.text
-    assert "ssn" in learn(Selector(chooser.model, fields=["text", "ssn"]), late)
+    assert "ssn" in learn(Selector(Fields(chooser.model), names=["text", "ssn"]), late)
 
 
 def test_a_key_in_another_spelling_is_the_same_field():
@@ -111,28 +117,37 @@ def test_a_key_in_another_spelling_is_the_same_field():
     "values",
     [{"text": [["secret"]]}, {"n": "secret"}, {"n": 1e200}, {"n": 10**400}, {"n": [1]}],
 )
-def test_a_value_that_does_not_fit_its_field_is_refused_and_nothing_joins(values):
-    chooser = selector()
+def test_a_value_that_does_not_fit_its_role_is_missing_and_refused_only_if_nothing_is_left(values):
+    chooser = selector(names=["text:text", "n:number", "other"])
     learn(chooser, {"text": "hi", "n": 1})
     with pytest.raises(BadMessage, match=f"field '{next(iter(values))}'") as refusal:
-        learn(chooser, {"new": "x", **values})
+        learn(chooser, values)
     assert "secret" not in str(refusal.value)
     assert list(chooser.model.fields) == ["text", "n"]
+    assert learn(chooser, {"other": "x", **values}) == {"other": "x"}
+    assert len(chooser.read({"other": "x", **values}, False).unfit) == 1
 
 
-def test_a_record_that_the_model_would_refuse_brings_no_field():
-    chooser = selector("multinomial")
-    with pytest.raises(BadMessage):
-        learn(chooser, {"text": "hi", "count": -1})
-    assert chooser.model.fields == {}
+@pytest.mark.parametrize("algorithm", ["multinomial", "complement"])
+def test_a_count_model_passes_over_a_number_that_is_no_count(algorithm):
+    chooser = selector(algorithm)
+    assert learn(chooser, {"text": "hi", "count": -1, "huge": 1e30}) == {"text": "hi"}
+    assert learn(chooser, {"text": "hi", "count": 2}) == {"text": "hi", "count": 2}
 
 
 def test_another_models_lesson_is_adopted_with_its_roles():
-    first, second = selector(fields=["text", "zip:category", "n"]), selector()
+    first, second = selector(names=["text", "zip:category", "n"]), selector(names=["n:number"])
     x = json.loads(json.dumps(learn(first, {"text": "hi", "zip": 7, "n": "many"})))
     learn(second, {"n": 1})
-    assert second.adopt(x, first.model.fields) == {"text": "hi", "zip": "7"}
-    assert second.model.fields == {"n": "number", "text": "text", "zip": "category"}
+    assert second.fields.adopt(x, first.model.fields) == {"text": "hi", "zip": "7"}
+    assert second.model.fields == {"n": "number", "text": "any", "zip": "category"}
+
+
+@pytest.mark.parametrize("odd", ["12/10/2023", "123e4567-e89b-12d3-a456-426614174000"])
+def test_a_value_that_looks_like_a_time_or_an_id_is_passed_over_in_its_own_record_alone(odd):
+    chooser = selector()
+    assert [learn(chooser, {"n": 1, "sms": sms}).get("sms") for sms in (odd, "hi", odd)] == [None, "hi", None]
+    assert learn(selector(names=["sms"]), {"sms": odd}) == {"sms": odd}
 
 
 KEYS = st.sampled_from(["a", "A", "b", "a.b", "", "id", "label"])
@@ -149,11 +164,11 @@ def test_any_record_is_learned_or_refused_whole(algorithm, records):
         before = chooser.model.to_bytes()
         with contextlib.suppress(BadMessage):
             label = chooser.label_of(record)
-            x, new = chooser.select_for_learning(record)
+            selection = chooser.read(record, True)
             assert chooser.model.to_bytes() == before
-            chooser.join(new or {})
-            chooser.model.learn_one(x, label or "a")
-            assert x.keys() <= chooser.model.fields.keys()
+            chooser.fields.join(selection.new or {})
+            chooser.model.learn_one(selection.x, label or "a")
+            assert selection.x.keys() <= chooser.model.fields.keys()
             continue
         assert chooser.model.to_bytes() == before
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
 from streamnb.records import decode_record, label_text, value_at
-from streamnb.records.roles import A_SPLIT, A_TIMESTAMP, AN_ID, bookkeeping
+from streamnb.records.bookkeeping import A_SPLIT, A_TIMESTAMP, AN_ID, bookkeeping
 
 
 def nested(depth):
@@ -19,12 +19,24 @@ def test_a_record_is_a_json_object():
     assert decode_record(nested(MAX_NESTING)) == json.loads(nested(MAX_NESTING))
 
 
+@pytest.mark.parametrize("as_given", [str, str.encode])
+def test_what_python_writes_though_json_lacks_it_is_missing(as_given):
+    record = {
+        "a": float("nan"),
+        "b": [float("inf"), -float("inf")],
+        "text": "NaN 😀 cut \ud83d",
+        "\udc00k": 1,
+    }
+    expected = {"a": None, "b": [None, None], "text": "NaN 😀 cut ", "k": 1}
+    assert decode_record(as_given(json.dumps(record))) == expected
+
+
 @pytest.mark.parametrize(
     ("raw", "cause"),
     [
         (b'{"text": secret}', "not a JSON object"),
         (b'["secret"]', "not a JSON object"),
-        (b'{"secret": NaN}', "not a JSON object"),
+        (b'{"secret": NaN', "not a JSON object"),
         (b'{"secret": 1e999}', "out of range"),
         (b'{"text": "secret\xff"}', "UTF-8"),
         (nested(MAX_NESTING + 1), "nested more than"),

@@ -14,6 +14,7 @@ from streamnb.consumers.monitoring.statistics import Statistics
 from streamnb.consumers.record import Origin, Record
 
 INPUT, LABELS = Origin("in", 0, "a" * 32), Origin("labels", 0, "b" * 32, is_labels=True)
+NOW = 1_800_000_000_000
 
 
 class Rig:
@@ -22,17 +23,18 @@ class Rig:
         self.model, self.stage = learner.model, Stage(learner, StageOptions(**options), limits)
         self.finder, self.statistics, self.offset, self.lessons = Finder(Window(1000)), Statistics(), 0, []
 
-    def feed(self, values, origin=INPUT, timestamp=None):
+    def feed(self, values, origin=INPUT, timestamp=None, now=NOW):
         """Returns the outputs."""
         records = []
         for value in values:
             self.offset += 1
             value = value if isinstance(value, bytes) else json.dumps(value).encode()
             records.append(Record(value, timestamp=timestamp or self.offset, offset=self.offset))
-        assert self.stage.process(origin, records, self.finder) == len(records)
+        assert self.stage.process(origin, records, self.finder, now) == len(records)
         self.batch = self.stage.take_batch()
         self.statistics.add(self.batch)
-        self.lessons += self.batch.lesson_records(self.model.fields, min(self.stage.limits.lessons, 512_000))
+        roles = self.stage.learner.fields.roles
+        self.lessons += self.batch.lesson_records(roles, min(self.stage.limits.lessons, 512_000))
         return [json.loads(output.value) for output in self.batch.outputs.get(origin, ())]
 
     def causes(self):

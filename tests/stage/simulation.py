@@ -2,12 +2,10 @@
 
 import json
 import random
-import tempfile
 from collections import Counter
-from pathlib import Path
 from unittest import mock
 
-from streamnb import MultinomialNB, load
+from streamnb import MultinomialNB
 from streamnb.consumers.errors import Interrupted
 from streamnb.consumers.logic.options import StageOptions
 from streamnb.consumers.record import Partition, Record
@@ -16,10 +14,18 @@ from streamnb.consumers.state.group import Group
 from streamnb.consumers.state.topics import MissingTopic, Plan
 from streamnb.consumers.worker import worker
 from streamnb.errors import StreamNBError
+from streamnb.models import from_bytes
+from streamnb.records import Fields, Selector
+from tests.stage.commands import counts, untidy
 from tests.stage.fake_kafka import Cluster, Process, Scheduler, Transaction
 
 PARTITIONS, WORKERS, WINDOW, SECONDS = 3, 3, 16, 4.0
 CLASSES = ("ham", "spam")
+SLOW, FAST = -600_000, 1_800_000  # milliseconds
+
+
+class Miscounted(AssertionError):
+    """A label is lost or doubled."""
 
 
 class WatchedSession(worker.Session):
@@ -32,20 +38,24 @@ class WatchedSession(worker.Session):
 
 
 class Simulation:
-    """With `feedback`, labels also come later, in every way. `repair` is None, "skip" or "rename"."""
+    """With `feedback`, labels also come later, in every way. `repair` is None, "skip" or "rename".
 
-    def __init__(self, seed, feedback=False, repair=None, messages=60):
+    An `untidy` stream has several shapes of record, fields that come, go and change type, records that are sent
+    twice, ids that are used again, and producers whose clocks are wrong.
+    """
+
+    def __init__(self, seed, feedback=False, repair=None, untidy=False, messages=60):
         self.random = random.Random(seed)
         self.scheduler = Scheduler(self.random)
         self.cluster = Cluster(self.scheduler, self.random.choice((4096, 1_000_000)))
-        self.feedback, self.repair, self.count = feedback, repair, messages
+        self.feedback, self.repair, self.untidy, self.count = feedback, repair, untidy, messages
         history = 100 if repair == "skip" else self.random.choice((1.5, 3, 100))
         self.plan = Plan("g", ("in",), "out", "labels" if feedback else None, history)
         for topic in "in", "labels", "out":
             self.cluster.create(topic, PARTITIONS)
         self.processes, self.events = [], Counter()
-        self.texts, self.places, self.inline = {}, {}, set()
-        self.labels, self.mistyped = [], 0  # (timestamp, id, label), in the order sent
+        self.messages, self.places, self.inline, self.answers = {}, {}, set(), []
+        self.labels, self.mistyped = [], 0  # (timestamp, message's name, label), in the order sent
         self.bad_period, self.pending, self.stamp = None, 0, 0
 
     def start_worker(self):
@@ -73,7 +83,7 @@ class Simulation:
         self.pending += 1
         self.scheduler.spawn(counted)
 
-    def send(self, topic, number, value):
+    def send(self, topic, number, value, skews=()):
         """Sometimes in a transaction, and sometimes after an aborted one that must never be learned."""
         self.stamp = max(self.stamp + 1, int(self.scheduler.now * 1000))
         log, chance = self.cluster.logs[Partition(topic, number)], self.random.random()
@@ -81,7 +91,8 @@ class Simulation:
             log.append(Record(b'{"text": "aborted", "label": "aborted"}'), aborted := Transaction())
             self.cluster.end(aborted, "aborted")
         transaction = Transaction() if chance > 0.8 else None
-        offset = log.append(Record(json.dumps(value).encode(), timestamp=self.stamp), transaction)
+        skew = self.random.choice((0, 0, *skews)) if self.untidy else 0
+        offset = log.append(Record(json.dumps(value).encode(), timestamp=self.stamp + skew), transaction)
         self.cluster.end(transaction, "committed")
         return offset
 
@@ -90,39 +101,47 @@ class Simulation:
             self.scheduler.sleep(self.random.choice((0, 0, 3 * SECONDS / self.count)))
             if index == self.count // 3:
                 bad_start = self.stamp + 1
-            id, number = f"m{index}", self.random.randrange(PARTITIONS)
-            # Its own word is repeated, so that a model which had learned it would be all but certain.
-            self.texts[id] = f"{id} " * 40 + f"shared{index % 4}"
-            message = {"id": id, "text": self.texts[id]}
-            if not self.feedback or index < 4 or self.random.random() < 0.4:
-                message["label"] = CLASSES[index % 2]
-            self.places[id] = number, self.send("in", number, message)
-            if "label" in message:
-                self.labels.append((self.stamp, id, message["label"]))
-                self.inline.add(id)
+            self.send_message(index)
             while self.feedback and index > 4 and self.random.random() < 0.5:
                 self.send_label(index)
             if index == self.count // 2:
                 self.bad_period = bad_start, self.stamp
 
+    def send_message(self, index):
+        name, number = f"m{index}", self.random.randrange(PARTITIONS)
+        # Its own word is repeated, so that a model which had learned it would be all but certain.
+        message = {"id": name, "text": f"{name} " * 40 + f"shared{index % 4}"}
+        if self.untidy:
+            message = untidy(message | {"id": "used again"} if index < 4 else message, self.random)
+        self.messages[name], skews = message, (SLOW, FAST)
+        if not self.feedback or index < 4 or self.random.random() < 0.4:
+            message, skews = message | {"label": CLASSES[index % 2]}, (SLOW,)
+            self.inline.add(name)
+        for _ in range(1 + (self.untidy and self.random.random() < 0.15)):
+            self.places[name] = number, self.send("in", number, message, skews)
+            self.answers.append(message["id"])
+        if "label" in message:
+            self.labels.append((self.stamp, name, message["label"]))
+
     def send_label(self, latest):
         way = self.random.choice(("source", "id", "id", "full", "mistyped"))
-        id = f"m{self.random.randint(max(4, latest - 8) if way == 'id' else 4, latest)}"
+        id = f"m{self.random.randint(max(4, latest - (5 if self.untidy else 8)) if way == 'id' else 4, latest)}"
         label = self.random.choice((*CLASSES, *CLASSES, None))
         value = {"id": id, "label": label} if label else {"id": id, "forget": True}
         (number, offset), anywhere = self.places[id], self.random.randrange(PARTITIONS)
         if way == "source":
             value["source"] = {"topic": "in", "partition": number, "offset": offset}
         elif way == "full":
-            value["text"] = self.texts[id]
+            value |= self.messages[id]
         elif way == "mistyped":
             value["id"] = "no such message"
-        self.send("labels", number if way == "id" else anywhere, value)
+        # Between partitions only the clocks can tell which label is the later, so wrong ones stay within one.
+        skews = (FAST,) if id in self.inline else (SLOW, FAST)
+        self.send("labels", number if way == "id" or self.untidy else anywhere, value, skews)
         if way == "mistyped":
             self.mistyped += 1
         else:
             self.labels.append((self.stamp, id, label))
-            self.inline.discard(id)
 
     def chaos(self):
         self.cluster.error_rate, end = 0.004, self.scheduler.now + SECONDS
@@ -197,32 +216,32 @@ class Simulation:
         return self.events
 
     def expected_model(self):
+        """One pass over the labels that stand. A message that was forgotten leaves only its fields' names."""
         first, last = self.bad_period if self.repair == "skip" else (0, 0)
-        standing = {id: label for stamp, id, label in self.labels if not first <= stamp <= last}
+        kept = [(name, label) for stamp, name, label in self.labels if not (label and first <= stamp <= last)]
         model = MultinomialNB()
-        for id, label in standing.items():
+        selector = Selector(Fields(model))
+        for name, label in dict(kept).items():
+            selection = selector.read(self.messages[name], True)
+            selector.fields.join(selection.new or {})
             if label:
-                model.learn_one(
-                    self.texts[id], "junk" if (label, self.repair) == ("spam", "rename") else label
-                )
+                model.learn_one(selection.x, "junk" if (label, self.repair) == ("spam", "rename") else label)
         return model
 
     def check(self, models):
         expected = self.expected_model()
-        words = [*self.texts, "shared0", "shared1"]
         for model in models:
-            assert model.labels == expected.labels, "a label is lost or doubled"
-            assert list(model.class_count_) == list(expected.class_count_), "a label is lost or doubled"
-            assert abs(model.predict_proba(words) - expected.predict_proba(words)).max() < 1e-9
+            if counts(model) != counts(expected):
+                raise Miscounted
+            assert model.fields == expected.fields
         outputs = [json.loads(record.value) for record in self.cluster.records("out")]
-        assert sorted(output["id"] for output in outputs) == sorted(self.texts)
+        assert sorted(output["id"] for output in outputs) == sorted(self.answers)
         assert len(self.cluster.records("g-dead-letters")) == self.mistyped
-        for output in outputs:
-            if output["id"] in self.inline:
+        labelled = Counter(name for _, name, _ in self.labels)
+        for output in () if self.untidy else outputs:  # a large number alone can make it certain
+            if output["id"] in self.inline and labelled[output["id"]] == 1:
                 assert (output["confidence"] or 0) < 0.9999, "scored by a model that knew its label"
 
 
 def through_a_file(learner):
-    with tempfile.TemporaryDirectory() as folder:
-        learner.save(path := Path(folder, "model.snb"))
-        return load(path)
+    return from_bytes(learner.to_bytes())

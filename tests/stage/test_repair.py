@@ -9,7 +9,7 @@ from streamnb.consumers.state import repair
 from streamnb.consumers.worker.job import BatchSize
 from streamnb.errors import BadSetting
 from tests.stage.calm import Calm
-from tests.stage.commands import counts, generated, offline
+from tests.stage.commands import counts, generated, offline, without
 
 A, B, C = (generated(60)[start : start + 20] for start in (0, 20, 40))
 
@@ -26,6 +26,19 @@ def test_skipping_a_correction_brings_back_the_label_before_it(group):
     group.replace(group.export(bad))
     group.feed(A)  # the ledger went along, so these are repeats
     assert counts(group.export()) == counts(offline(A + B))
+
+
+def test_a_forget_within_a_skipped_period_stands(group):
+    group.feed(A)
+    bad = group.feed([A[0] | {"forget": True}, *B], days_later=2)
+    assert counts(group.export(bad)) == counts(offline(A[1:]))
+
+
+def test_a_label_stamped_in_the_future_is_skipped_by_when_it_was_read(group):
+    group.feed(A)
+    group.put("in", B[0], 10**13)
+    start, _ = group.feed([], days_later=2)
+    assert counts(group.export((start, start + 60_000))) == counts(offline(A))
 
 
 def test_a_skip_that_was_too_narrow_can_be_widened_only_knowingly(group):
@@ -68,7 +81,7 @@ def test_settings_are_changed_with_no_label_lost(group):
     assert (group.export().alpha, counts(group.export())) == (0.5, counts(offline(A + B)))
     group.replace(GaussianNB())
     group.feed([{"size": 3, "label": "a"}])
-    assert group.export().fields == {"size": "number"}
+    assert group.export().fields == {"size": "any"}
 
 
 def test_renames_merge_carry_over_and_reach_the_ledger(group):
@@ -131,6 +144,16 @@ def test_start_latest_skips_nothing_after_the_groups_offsets_have_expired(group)
     group.cluster.committed.clear()
     group.feed(B, from_latest=True)
     assert counts(group.export()) == counts(offline(A + B))
+    assert len(group.cluster.records("out")) == len(A + B)
+
+
+def test_a_group_whose_offsets_have_expired_answers_nothing_twice_even_after_a_trim_and_a_replace(group):
+    group.feed([without("label", record) for record in A])
+    group.feed([], days_later=2)
+    group.feed([], days_later=8)
+    group.replace(offline(C))
+    group.cluster.committed.clear()
+    group.feed(B)
     assert len(group.cluster.records("out")) == len(A + B)
 
 

@@ -8,13 +8,15 @@ import pytest
 from streamnb.consumers.clients.client import edge_of
 from streamnb.consumers.state.group import Group
 from streamnb.consumers.worker import worker
-from tests.stage.simulation import Simulation
+from tests.stage.simulation import Miscounted, Simulation
 
 SCENARIOS = {
     "labelled input": {},
     "feedback": {"feedback": True},
     "skip and replace": {"feedback": True, "repair": "skip"},
     "rename and replace": {"feedback": True, "repair": "rename"},
+    "untidy": {"feedback": True, "untidy": True},
+    "untidy, rename and replace": {"feedback": True, "repair": "rename", "untidy": True},
 }
 
 
@@ -23,7 +25,7 @@ def quiet(caplog):
     caplog.set_level(logging.CRITICAL, "streamnb")
 
 
-@pytest.mark.parametrize("runs", [60, pytest.param(1250, marks=pytest.mark.long)])
+@pytest.mark.parametrize("runs", [30, pytest.param(2500, marks=pytest.mark.long)])
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_no_label_is_lost_or_doubled_on_any_worker(scenario, runs):
     events = Counter()
@@ -37,12 +39,10 @@ def test_no_label_is_lost_or_doubled_on_any_worker(scenario, runs):
     assert scenario == "skip and replace" or events["trims"] > runs / 5
 
 
-def failures(runs):
-    for seed in range(runs):
-        try:
+def assert_some_run_miscounts(runs):
+    with pytest.raises(Miscounted):
+        for seed in range(runs):
             Simulation(seed).run()
-        except AssertionError as error:
-            yield str(error)
 
 
 def skip_catching_up(monkeypatch, instead):
@@ -58,7 +58,7 @@ def skip_catching_up(monkeypatch, instead):
 
 def test_labels_are_lost_without_catching_up_on_an_assignment(monkeypatch):
     skip_catching_up(monkeypatch, lambda group, learner: None)
-    assert any("lost or doubled" in failure for failure in failures(200))
+    assert_some_run_miscounts(200)
 
 
 def test_labels_are_lost_if_catching_up_ends_at_the_last_stable_offset(monkeypatch):
@@ -66,10 +66,10 @@ def test_labels_are_lost_if_catching_up_ends_at_the_last_stable_offset(monkeypat
         Group.follow(group, learner, edge_of(group.client, group.lessons, "stable"))
 
     skip_catching_up(monkeypatch, catch_up)
-    assert any("lost or doubled" in failure for failure in failures(1000))
+    assert_some_run_miscounts(1000)
 
 
 def test_it_goes_wrong_if_a_snapshot_does_not_wait_for_the_open_transaction(monkeypatch):
     tend = worker.Keeper.tend
     monkeypatch.setattr(worker.Keeper, "tend", lambda keeper, learner, settle: tend(keeper, learner, list))
-    assert any(failures(1000))
+    assert_some_run_miscounts(1000)

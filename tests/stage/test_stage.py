@@ -10,7 +10,7 @@ from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.options import Limits
 from streamnb.consumers.logic.outputs import OutputOptions
 from streamnb.consumers.logic.window import SeenMessage, Window
-from streamnb.consumers.record import Record
+from streamnb.consumers.record import Origin, Record
 from streamnb.models import ALGORITHMS
 from tests.stage.commands import counts, generated, offline
 from tests.stage.rig import INPUT, LABELS, Rig
@@ -84,7 +84,7 @@ def test_every_algorithm_is_rebuilt_from_its_lessons_corrections_included(algori
         (b"\xff\xfe", "unreadable"),
         (b"[1]", "unreadable"),
         (b"", "unreadable"),
-        ({"text": [["x"]], "label": "spam", "extra": "secret"}, "bad_message"),
+        ({"n": "secret", "label": "spam"}, "bad_message"),
         ({"text": "secret", "label": ["spam"]}, "bad_label"),
         ({"text": "secret", "label": "spam", "forget": "yes"}, "bad_label"),
         ({"text": "secret", "label": "secret"}, "unknown_class"),
@@ -94,7 +94,7 @@ def test_every_algorithm_is_rebuilt_from_its_lessons_corrections_included(algori
     ],
 )
 def test_a_refused_record_changes_nothing_and_its_error_quotes_nothing(value, cause):
-    rig = Rig(classes=("spam", "ham"), limits=Limits(lessons=10_000))
+    rig = Rig(classes=("spam", "ham"), fields=("text", "extra", "n:number"), limits=Limits(lessons=10_000))
     rig.feed(S)
     before = rig.model.to_bytes()
     assert rig.feed([value]) == []
@@ -171,11 +171,12 @@ def test_spam_spam_ham_ham_is_one_ham():
 
 
 @given(st.permutations(list(enumerate(["spam", "ham", None, "spam", "ham", "ham"], 1))))
-def test_the_latest_label_stands_in_whatever_order_they_come(labels):
+def test_of_labels_from_different_partitions_the_latest_stands_in_whatever_order_they_come(labels):
     rig = Rig()
     rig.feed([*S, {"id": "m", "text": "hello"}])
     for timestamp, label in labels:
-        rig.feed([{"id": "m", "label": label, "forget": label is None}], LABELS, timestamp)
+        origin = Origin("labels", timestamp, LABELS.topic_id, is_labels=True)
+        rig.feed([{"id": "m", "label": label, "forget": label is None}], origin, timestamp)
     assert counts(rig.model) == counts(offline([*S, {"text": "hello", "label": "ham"}]))
 
 
@@ -204,7 +205,7 @@ def test_a_labels_notes_never_become_fields():
     rig.feed([{"id": "m", "text": "hello"}, {"id": "m", "label": "ham", "by": "ann"}])
     rig.feed([{"id": "typo", "label": "ham", "by": "ann"}], LABELS)
     assert rig.causes() == ["message_not_found"]
-    assert rig.model.fields == {"text": "text"}
+    assert list(rig.model.fields) == ["text"]
 
 
 @pytest.mark.parametrize("origin", [INPUT, LABELS], ids=["input", "labels"])

@@ -9,8 +9,8 @@ import pytest
 from streamnb import MultinomialNB
 from streamnb.consumers.clients.client import Offset
 from streamnb.consumers.logic import stored
-from streamnb.consumers.logic.learner import Learner, unpack
-from streamnb.consumers.logic.stored import BadState, Epoch, Lessons, Manifest
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.stored import BadState, Epoch, Journal, Lessons, Manifest, Positions, unpack
 from tests.stage.commands import counts, offline
 from tests.stage.rig import Rig
 
@@ -36,20 +36,39 @@ SNAPSHOT = base64.b64decode(
     "qtVbN5emru6nvWzxQnwwvzk8+2P945lLb6fufjr3+OfFjeaevznfyvDwX+A3o0eIdw=="
 )
 TAUGHT = [{"id": "m1", "text": "win cash", "label": "spam"}, {"text": "hi mum", "label": "ham"}]
+LESSONS_2 = (
+    b'{"type":"lessons","topic":"in","topic_id":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","partition":0,"last":2,'
+    b'"fields":{"text":"any"},"lessons":[[1,1,"spam",6936810994863447129,{"text":"win cash"},0],[2,2,"ham",'
+    b'5685716922227161441,{"text":"hi mum"},0]],"version":2}'
+)
+LIFTED_2 = b'[[3,1,"ham",6936810994863447129,{"text":"win cash"},4]]'
+POSITIONS_2 = b'{"type":"positions","topic":"in","topic_id":"ab","offsets":{"0":7,"3":9},"version":2}'
+JOURNAL_2 = b'{"type":"journal","token":"cd","version":2}'
 
 
-def test_lessons_are_written_and_read_as_in_format_1():
+def test_lessons_are_written_as_in_format_2():
     rig = Rig()
     rig.feed(TAUGHT)
-    assert [record.value for record in rig.lessons] == [LESSONS]
+    assert [record.value for record in rig.lessons] == [LESSONS_2]
+    rig = Rig()
+    rig.feed(TAUGHT, timestamp=5)
+    rig.feed([TAUGHT[0] | {"label": "ham"}], timestamp=1)
+    assert LIFTED_2 in rig.lessons[-1].value
+
+
+@pytest.mark.parametrize(("lessons", "role"), [(LESSONS, "text"), (LESSONS_2, "any")], ids=["1", "2"])
+def test_lessons_of_each_format_are_read(lessons, role):
     learner = Learner(MultinomialNB())
-    learner.replay(stored.read(LESSONS, Lessons | Epoch, "it"))
+    learner.replay(stored.read(lessons, Lessons | Epoch, "it"))
     assert counts(learner.model) == counts(offline(TAUGHT))
+    assert learner.model.fields == {"text": role}
 
 
-@pytest.mark.parametrize(("stored", "kind"), [(EPOCH, Epoch), (MANIFEST, Manifest)])
-def test_epochs_and_manifests_are_as_in_format_1(stored, kind):
-    assert msgspec.json.encode(stored.read(stored, kind, "it")) == stored
+@pytest.mark.parametrize(
+    ("data", "kind"), [(EPOCH, Epoch), (MANIFEST, Manifest), (POSITIONS_2, Positions), (JOURNAL_2, Journal)]
+)
+def test_the_other_records_are_read_whole(data, kind):
+    assert msgspec.json.encode(stored.read(data, kind, "it")) == data
 
 
 def test_a_snapshot_of_format_1_keeps_its_marks_and_its_ledger():
@@ -68,10 +87,10 @@ def test_committed_offsets_are_as_in_format_1(metadata, lead):
 
 
 def test_a_newer_format_is_refused_and_told_from_damage():
-    with pytest.raises(BadState, match="offset 3 has format 2, and this release reads up to 1"):
-        stored.read(b'{"type": "something new", "version": 2}', Lessons | Epoch, "offset 3")
-    with pytest.raises(BadState, match="has format 2"):
-        unpack(zlib.compress(msgspec.msgpack.encode({"version": 2})), "it")
+    with pytest.raises(BadState, match="offset 3 has format 3, and this release reads up to 2"):
+        stored.read(b'{"type": "something new", "version": 3}', Lessons | Epoch, "offset 3")
+    with pytest.raises(BadState, match="has format 3"):
+        unpack(zlib.compress(msgspec.msgpack.encode({"version": 3})), "it")
     for damaged in None, b"\xff", LESSONS[:-9], MANIFEST:
         with pytest.raises(BadState, match="is damaged"):
             stored.read(damaged, Lessons | Epoch, "it")

@@ -11,6 +11,7 @@ from streamnb.errors import BadMessageType
 NOT_A_STRING = "\ud800"  # the rest is JSON: a column number, or one of river's n-gram tuples
 WORD_OF_FIELD = "\ud801"
 CATEGORY_OF_FIELD = "\ud802"
+MAIN_TEXT = "\ud803"  # in place of a field's name: whichever holds a record's main text
 
 
 def plain(name: Any) -> Any:

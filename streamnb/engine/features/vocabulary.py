@@ -172,6 +172,11 @@ class Vocabulary:
     def has_prefix(self, prefix: str) -> bool:
         return any_starts_with(self.spellings, np.asarray(self.spelling_starts)[: self.rows + 1], prefix)
 
+    def spells(self, marker: str) -> bool:
+        """Whether any spelling holds it."""
+        used = np.asarray(self.spellings)[: self.spelling_starts[self.rows]]
+        return marker.encode("utf-8", "surrogatepass") in used.tobytes()
+
     def keep(self, kept: cython.const[cython.int][::1]) -> None:
         """Drops all but these live rows, which ascend, and numbers them from zero."""
         end: cython.longlong = 0

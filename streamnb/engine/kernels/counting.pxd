@@ -17,6 +17,7 @@ cdef class CountKernel(Kernel):
     cdef int weigh(self, int row) except? -1
 
     cdef int take_number(self, object name, double value) except? -1
+    cdef int take_flag(self, object name, bint value) except? -1
     cdef int take_text(self, object name, str text) except? -1
     cdef int take_column(self, Bag columns, int index, double value) except? -1
     cdef int admit(self, Bag bag) except? -1

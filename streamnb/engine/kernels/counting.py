@@ -58,8 +58,13 @@ class CountKernel(Kernel):
             self.bag.add_name(name, value)
         return 0
 
+    def take_flag(self, name: Any, value: cython.bint) -> cython.int:
+        if self.fields and self.fields.get(name) == "any":
+            return self.take_category(name, bool(value))
+        return self.take_number(name, value)
+
     def take_text(self, name: Any, text: str) -> cython.int:
-        if name is not None and not self.fields:
+        if name is not None and not self.fields and self.bare_field is None:
             problem = "is a string, not a count: pass the text alone, or declare the field with add_field"
             return self.refuse(name, problem, BadMessageType)
         self.open_text_field(name)

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from streamnb.engine.arrays import State, as_part, checked, part, require
-from streamnb.engine.features.names import WORD_OF_FIELD, any_starts_with, from_plain, plain, quoted
+from streamnb.engine.features.names import (
+    MAIN_TEXT,
+    WORD_OF_FIELD,
+    any_starts_with,
+    from_plain,
+    plain,
+    quoted,
+)
 from streamnb.engine.tables.classes import Classes
 from streamnb.errors import BadMessage, BadSetting
 
@@ -119,12 +126,21 @@ def joined_columns(ours: int | list[Any] | None, theirs: int | list[Any] | None)
 
 def check_fields_agree(kernel: Any, state: State) -> None:
     for path, role in state["fields"].items():
-        if kernel.fields.get(path, role) != role:
+        roles = {role, kernel.fields.get(path, role)}
+        if len(roles) > 1 and "any" not in roles:
             raise BadSetting(
                 f"the field {quoted(path)} is {kernel.fields[path]} in one model and {role} in the other"
             )
     ours, theirs = kernel.bare_field, state["bare_field"]
-    if ours != theirs and (None not in (ours, theirs) or ours in state["fields"] or theirs in kernel.fields):
+    if MAIN_TEXT in (ours, theirs):
+        if (
+            None in (ours, theirs)
+            and "text" in (state["fields"] if theirs is None else kernel.fields).values()
+        ):
+            raise BadSetting("only one of the models counts a record's main text as bare text")
+    elif ours != theirs and (
+        None not in (ours, theirs) or ours in state["fields"] or theirs in kernel.fields
+    ):
         raise BadSetting(f"the models' first text fields differ: {quoted(ours)} and {quoted(theirs)}")
     if not kernel.classes.size and not kernel.fields:
         return
@@ -136,10 +152,9 @@ def check_fields_agree(kernel: Any, state: State) -> None:
     ):
         for path, role in fields.items():
             if (
-                path not in others
-                and (path == bare_field or role == "category")
-                and other_has(path + WORD_OF_FIELD)
-            ):
+                (role == "category" and others.get(path, "any") == "any")
+                or (path == bare_field and path not in others)
+            ) and other_has(path + WORD_OF_FIELD):
                 raise BadSetting(
                     f"only one of the models declared the field {quoted(path)}, so they count it differently"
                 )

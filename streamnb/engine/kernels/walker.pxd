@@ -7,11 +7,13 @@ cdef class Walker:
     cdef readonly Vocabulary vocabulary
     cdef readonly dict fields
     cdef readonly object bare_field
+    cdef object bare_text  # the field that is bare in the message being walked
     cdef set categories
     cdef bint only_categories, learning, reusable
     cdef Py_ssize_t allowance
 
     cdef int walk(self, object x, bint learning) except? -1
+    cdef int walk_message(self, dict record) except? -1
     cdef int walk_record(self, dict record, str path, int depth) except? -1
     cdef int charge(self, str text) except? -1
     cdef bint is_category(self, object name) except? -1

@@ -7,9 +7,10 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.streamnb.engine.features.bag import Bag
+from cython.cimports.streamnb.engine.features.main_text import main_text
 from cython.cimports.streamnb.engine.features.vocabulary import Vocabulary
 
-from streamnb.engine.features.names import CATEGORY_OF_FIELD, WORD_OF_FIELD, quoted
+from streamnb.engine.features.names import CATEGORY_OF_FIELD, MAIN_TEXT, WORD_OF_FIELD, quoted
 from streamnb.errors import BadMessage, BadMessageType
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING, MAX_NUMBER
 
@@ -38,6 +39,7 @@ class Walker:
     def add_field(self, path: str, role: str) -> None:
         if (
             role == "text"
+            and self.bare_field is None
             and "text" not in self.fields.values()
             and not self.vocabulary.has_prefix(path + WORD_OF_FIELD)
         ):
@@ -46,10 +48,21 @@ class Walker:
             self.categories.add(path)
         self.fields[path] = role
 
+    def use_main_texts(self) -> None:
+        """Words that were counted under a field must be found there again, so such a model is left as it is."""
+        if (
+            self.bare_field is None
+            and "text" not in self.fields.values()
+            and not self.vocabulary.spells(WORD_OF_FIELD)
+        ):
+            self.bare_field = MAIN_TEXT
+
     def copy_fields(self, fields: dict[str, str], bare_field: str | None) -> None:
-        self.bare_field = self.bare_field or bare_field
-        self.fields.update(fields)
-        self.categories.update([path for path, role in fields.items() if role == "category"])
+        self.bare_field = MAIN_TEXT if bare_field == MAIN_TEXT else self.bare_field or bare_field
+        self.fields.update(
+            {path: role for path, role in fields.items() if role != "any" or path not in self.fields}
+        )
+        self.categories = {path for path, role in self.fields.items() if role == "category"}
 
     def walk(self, x: Any, learning: cython.bint) -> cython.int:
         self.bag.clear()
@@ -57,14 +70,18 @@ class Walker:
         self.reusable = not learning  # whether learning this message would fill the bag just so
         self.allowance = MESSAGE_BYTES
         if type(x) is dict:
-            return self.walk_record(x, None, 1)
+            return self.walk_message(x)
         if isinstance(x, str):
             text = x if type(x) is str else str.__str__(x)
             self.charge(text)
             return self.take_text(None, text)
         if hasattr(x, "items"):
-            return self.walk_record(dict(x.items()), None, 1)
+            return self.walk_message(dict(x.items()))
         raise BadMessageType(f"a message must be a dict or a text, not {type(x).__name__}")
+
+    def walk_message(self, record: dict[Any, Any]) -> cython.int:
+        self.bare_text = main_text(record, self.fields) if self.bare_field == MAIN_TEXT else self.bare_field
+        return self.walk_record(record, None, 1)
 
     def walk_record(self, record: dict[Any, Any], path: str | None, depth: cython.int) -> cython.int:
         for name, value in record.items():
@@ -181,7 +198,7 @@ class Walker:
         return 0
 
     def open_text_field(self, name: Any) -> cython.int:
-        if name is not None and name != self.bare_field:
+        if name is not None and name != self.bare_text:
             self.bag.open_field(name, WORD_OF_FIELD)
         return 0
 

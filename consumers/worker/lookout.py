@@ -1,0 +1,55 @@
+"""Watches the labels that wait in a lane, for any whose message the window is about to drop."""
+
+from collections import deque
+
+from streamnb.consumers.logic.stage import Stage
+from streamnb.consumers.logic.window import SeenMessage
+from streamnb.consumers.record import Record
+from streamnb.consumers.worker.feed import Feed
+from streamnb.consumers.worker.finder import InputFinder
+
+SIGHT = 2000  # labels
+
+
+class Lookout:
+    def __init__(self, labels: Feed, finder: InputFinder, stage: Stage) -> None:
+        self._labels, self._finder, self._stage = labels, finder, stage
+        self._by_id: deque[tuple[Record, str]] = deque()
+        self._read_before = 0
+
+    @property
+    def is_ready(self) -> bool:
+        """False while labels that it should see are still on their way."""
+        labels = self._labels
+        return len(labels) >= SIGHT or labels.is_paused or labels.position >= labels.end
+
+    @property
+    def sees_all(self) -> bool:
+        return len(self._labels) <= SIGHT and self._labels.position >= self._labels.end
+
+    def look(self) -> tuple[Record | None, int]:
+        """The last label in sight that cannot wait, and how much input may be taken before the next look."""
+        self._read_ids()
+        finder, origin = self._finder, self._labels.origin
+        most = max(1, finder.capacity // 4)
+        if not self._by_id:
+            return None, min(most, SIGHT)
+        named = [(label, finder.by_id(id, origin, label)) for label, id in self._by_id]
+        window = finder.window
+        assert window
+        leaving = set(window.next_to_go())
+        last = next((label for label, message in reversed(named) if message in leaving), None)
+        return last, min(most, max(16, window.size // 4))
+
+    def message_of(self, label: Record) -> SeenMessage | None:
+        id = self._stage.id_named_by(label)
+        return None if id is None else self._finder.by_id(id, self._labels.origin, label)
+
+    def _read_ids(self) -> None:
+        while self._by_id and self._by_id[0][0].offset < self._labels.offset:
+            self._by_id.popleft()
+        for label in self._labels.upcoming(SIGHT):
+            if label.offset >= self._read_before:
+                self._read_before = label.offset + 1
+                if (id := self._stage.id_named_by(label)) is not None:
+                    self._by_id.append((label, id))

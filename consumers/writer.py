@@ -1,0 +1,87 @@
+"""The one process that learns into a model file, and the journal that keeps its labels between saves.
+
+1. It holds the file's lock from before it reads the file until it ends.
+2. Lessons reach the journal before their records are answered.
+3. Each save gives the file a new token, and then empties the journal under that token. A journal is replayed only
+   into the file that has its token, so whenever a writer dies, the next one applies each lesson once.
+"""
+
+import logging
+import os
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from streamnb import model_lock
+from streamnb.classifier import Classifier
+from streamnb.consumers.logic import stored
+from streamnb.consumers.logic.learner import Learner
+from streamnb.consumers.logic.stored import Journal, Lessons
+from streamnb.consumers.record import STDIN, Record
+from streamnb.model_file import replace_atomically
+
+log = logging.getLogger(__name__)
+
+
+class Writer:
+    """Raises ModelInUse if the file has one already."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._journal_path = path, model_lock.journal_of(path)
+        is_device = path.exists() and not path.is_file()
+        self._journal = open(os.devnull, "a+b") if is_device else model_lock.lock(path)  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        """A journal that holds lessons stays for the next writer."""
+        with self._journal as journal:
+            journal.seek(0)
+            journal.readline()
+            if not journal.read(1) and journal.name != os.devnull:
+                self._journal_path.unlink(missing_ok=True)
+
+    def resume(self, open_model: Callable[[], Classifier]) -> Learner:
+        """The file's model, with any lessons that its last writer left in the journal."""
+        learner, what = Learner.from_model(open_model()), str(self._journal_path)
+        self._journal.seek(0)
+        lines = (
+            line for line in self._journal if line.endswith(b"\n")
+        )  # one that was cut short was not answered
+        header, first = next(lines, None), next(lines, None)
+        if first is None:
+            self._empty(learner.progress.journal)
+        elif stored.read(header, Journal, what).token != learner.progress.journal:
+            log.warning("Passing over %s: %s has been written or removed since.", what, self.path)
+            self._empty(learner.progress.journal)
+        else:
+            learner.apply(stored.read(first, Lessons, what), STDIN)
+            for line in lines:
+                learner.apply(stored.read(line, Lessons, what), STDIN)
+            log.info("Recovered the labels that the last run left in %s.", what)
+            self.save(learner, goes_on=True)
+        return learner
+
+    def keep(self, learner: Learner, lessons: list[Record]) -> None:
+        """Afterwards these lessons, which the model has learned, outlive the process."""
+        if learner.progress.journal:
+            self._journal.writelines(piece for record in lessons for piece in (record.value or b"", b"\n"))
+            self._journal.flush()
+        else:  # the file is new, or has no token for a journal to name
+            self.save(learner, goes_on=True)
+
+    def save(self, learner: Learner, goes_on: bool = False) -> None:
+        """Unless a stream `goes_on` into it, the same lessons give the same file."""
+        learner.progress.journal = uuid.uuid4().hex if goes_on else ""
+        replace_atomically(self.path, learner.to_bytes())
+        self._empty(learner.progress.journal)
+
+    def _empty(self, token: str) -> None:
+        if self._journal.name != os.devnull:
+            self._journal.truncate(0)
+            self._journal.write(msgspec.json.encode(Journal(token=token)) + b"\n")
+            self._journal.flush()

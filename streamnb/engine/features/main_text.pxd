@@ -1,0 +1,1 @@
+cpdef object main_text(dict record, dict roles)
