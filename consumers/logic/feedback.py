@@ -58,15 +58,19 @@ class Resolver:
     def __init__(self, selector: Selector, decode: Decoder) -> None:
         self.selector, self.decode = selector, decode
 
-    def id_in(self, fields: dict) -> str | None:
+    def _id_in(self, fields: dict) -> str | None:
         """An output record calls its id `id`, whatever the messages call it."""
         own = id_text(self.selector.id_of(fields))
         return id_text(fields.get("id")) or own if source_of(fields) or is_output(fields) else own
 
+    def id_relied_on(self, fields: dict) -> str | None:
+        """A label's id, unless it has another way to its message."""
+        return None if source_of(fields) or self._is_whole(self._fields_of(fields)) else self._id_in(fields)
+
     def is_label(self, fields: dict, x: dict, origin: Origin, record: Record, finder: Finder) -> bool:
         """Whether a labelled record among the messages only names an earlier one, perhaps with some notes."""
         id = id_text(self.selector.id_of(fields))
-        if id is None or self._is_whole(x):
+        if id is None or self._is_whole(x) or _prose_in(x):
             return False
         if found := finder.by_id(id, origin, record):
             return not x.keys() >= self._fields_of(self.decode(found.value)).keys()
@@ -80,7 +84,7 @@ class Resolver:
         """None if it `is_patient`, and the label should wait for its message. Raises Refused if no way finds it."""
         failures = []
         source = source_of(fields) if origin.is_labels or is_output(fields) else None
-        id = self.id_in(fields)
+        id = self._id_in(fields)
         if source:
             try:
                 return self._by_source(source, id, finder)
@@ -128,17 +132,25 @@ class Resolver:
         fields = self.selector.fields
         if not fields.roles:
             return not all(map(is_named_as_note, x))
-        texts = {path: value for path, value in x.items() if isinstance(value, str)}
-        if not texts:
-            return not fields.has_main_text
-        return any(_is_prose(text) and not is_named_as_remark(path) for path, text in texts.items())
+        if any(isinstance(value, str) for value in x.values()):
+            return bool(_prose_in(x))
+        return not fields.has_main_text
 
     def _is_another(self, x: dict, found: dict) -> bool:
         """Whether a label carries a message of its own, whose id some other message has too."""
-        if (main := self.selector.fields.main_in(x)) is not None:
-            return x[main] not in found.values()
+        fields = self.selector.fields
+        for path in fields.main_in(x), *(path for path in _prose_in(x) if path in fields.roles):
+            if path is not None:
+                return x[path] not in found.values()
         return x.keys() >= found.keys() and any(x[path] != found[path] for path in found)
 
 
-def _is_prose(text: str) -> bool:
-    return text.count(" ") >= 2 or (len(text) >= 8 and not text.isascii())
+def _prose_in(x: dict) -> list[str]:
+    """The fields that hold several words, in any script, other than those for a sender's remarks."""
+    return [
+        path
+        for path, text in x.items()
+        if isinstance(text, str)
+        and (text.count(" ") >= 2 or (len(text) >= 8 and not text.isascii()))
+        and not is_named_as_remark(path)
+    ]

@@ -22,7 +22,7 @@ from cython.cimports.streamnb.records.selector import Selection, Selector
 from streamnb.consumers.decoding.values import labels_decoder, messages_decoder
 from streamnb.consumers.logic import batch as causes
 from streamnb.consumers.logic.batch import DeadLetter, Refused, check_size
-from streamnb.consumers.logic.feedback import Resolver, is_output, prediction_made, says_forget, source_of
+from streamnb.consumers.logic.feedback import Resolver, is_output, prediction_made, says_forget
 from streamnb.consumers.logic.learner import LEARNED, NOT_REMEMBERED, SUPERSEDED
 from streamnb.consumers.logic.options import Limits, StageOptions
 from streamnb.consumers.logic.window import Finder
@@ -80,12 +80,12 @@ class Stage:
         return batch
 
     def id_named_by(self, label: Record) -> str | None:
-        """The id that a record of the labels topic will be looked up by, if any."""
+        """The id that a record of the labels topic needs to find in the window, if any."""
         try:
             fields = self._decode_label(label.value or b"")
         except BadMessage:
             return None
-        return None if source_of(fields) else self._resolver.id_in(fields)
+        return self._resolver.id_relied_on(fields)
 
     def process(
         self, origin: Origin, records: Iterable[Record], finder: Finder, now: int, is_patient: bool = False

@@ -62,10 +62,13 @@ class Window:
                 del self._by_id[oldest.id]
         return 0
 
-    def next_to_go(self) -> Iterator[SeenMessage]:
-        """Any that a quarter as many messages again could push out."""
-        is_crowded = 4 * self.size >= 3 * self.capacity or 4 * self._bytes >= 3 * self.max_bytes
-        return itertools.islice(self, self.size // 3 + 1 if is_crowded else 0)
+    def next_to_go(self) -> dict[SeenMessage, int]:
+        """Any that a quarter as many messages again could push out, each with how many more it will outlast."""
+        oldest = enumerate(itertools.islice(self, self.size // 3 + 1))
+        if 4 * self._bytes >= 3 * self.max_bytes:  # those to come may be larger
+            return {message: place // 2 for place, message in oldest}
+        room = self.capacity - self.size
+        return {message: room + place for place, message in oldest} if 4 * room <= self.capacity else {}
 
 
 class Finder:

@@ -36,8 +36,8 @@ class Lane:
         self._inputs = [feed for feed in feeds if not feed.origin.is_labels]
         self.labels = next((feed for feed in feeds if feed.origin.is_labels), None)
         self._lookout = None if self.labels is None else Lookout(self.labels, finder, stage)
-        self._urgent: Record | None = None  # the last label that cannot wait
-        self._until_look = 0  # messages
+        self._urgent: Record | None = None  # labels up to this one are due, whatever their stamps
+        self._room = 0  # messages that may be taken before the next look
         self._ends: dict[Partition, int] = {}
         self._ends_serve_before = 0  # labels fetched before the ends were asked for
 
@@ -63,13 +63,13 @@ class Lane:
             return 0
         if not len(labels):
             return self._take_input(inputs, limit, now)
-        if inputs and self._until_look <= 0:
+        if inputs and (self._room <= 0 or (self._urgent and self._urgent.offset < labels.offset)):
             if not lookout.is_ready:
                 return 0
-            self._urgent, self._until_look = lookout.look()
+            self._urgent, self._room = lookout.look()
         if due := self._labels_due(labels, inputs[0], limit) if inputs else limit:
             return self._take_labels(labels, lookout, inputs, due, now)
-        return self._take_input([*inputs, labels], min(limit, self._until_look), now)
+        return self._take_input([*inputs, labels], min(limit, self._room), now)
 
     def _labels_due(self, labels: Feed, first_input: Feed, limit: int) -> int:
         before, through = first_input.timestamp(), self._urgent.offset if self._urgent else -1
@@ -92,12 +92,13 @@ class Lane:
             self._shorten_lead(lookout, labels.records[labels.head - done : labels.head])
             return done
         label, urgent = labels.records[labels.head], self._urgent
-        if urgent and label.offset < urgent.offset:
-            if inputs and inputs[0].timestamp() <= label.timestamp <= min(urgent.timestamp, now):
-                self._urgent = None  # by both their stamps, it is the other that is too late
+        if inputs and self._room <= 0:  # one more message would cost a label behind this one its own
+            if urgent and inputs[0].timestamp() <= label.timestamp <= min(urgent.timestamp, now):
+                # By both their stamps, it is the other that is too late.
+                self._urgent, self._room = None, self._most_lead // 4 + 1
                 return self._take_input([*inputs, labels], 1, now)
         elif (self.lead < self._most_lead or lookout.sees_all) and self._has_more_input(labels, label):
-            ahead = self._process(inputs[0], min(STEP_AHEAD, self._until_look), now) if inputs else 0
+            ahead = self._process(inputs[0], min(STEP_AHEAD, self._room), now) if inputs else 0
             self.lead += ahead
             return ahead
         return self._process(labels, 1, now)
@@ -121,5 +122,5 @@ class Lane:
         done = self._stage.process(feed.origin, feed.upcoming(count), self.finder, now, is_patient)
         feed.head += done
         if feed is not self.labels:
-            self._until_look -= done
+            self._room -= done
         return done

@@ -1,6 +1,7 @@
 """Watches the labels that wait in a lane, for any whose message the window is about to drop."""
 
 from collections import deque
+from typing import NamedTuple
 
 from streamnb.consumers.logic.stage import Stage
 from streamnb.consumers.logic.window import SeenMessage
@@ -9,6 +10,13 @@ from streamnb.consumers.worker.feed import Feed
 from streamnb.consumers.worker.finder import InputFinder
 
 SIGHT = 2000  # labels
+
+
+class Outlook(NamedTuple):
+    """`urgent` is the last label whose message will soon be dropped. `room` messages may be taken before another look."""
+
+    urgent: Record | None
+    room: int
 
 
 class Lookout:
@@ -27,19 +35,20 @@ class Lookout:
     def sees_all(self) -> bool:
         return len(self._labels) <= SIGHT and self._labels.position >= self._labels.end
 
-    def look(self) -> tuple[Record | None, int]:
-        """The last label in sight that cannot wait, and how much input may be taken before the next look."""
+    def look(self) -> Outlook:
         self._read_ids()
         finder, origin = self._finder, self._labels.origin
         most = max(1, finder.capacity // 4)
         if not self._by_id:
-            return None, min(most, SIGHT)
+            return Outlook(None, min(most, SIGHT))
         named = [(label, finder.by_id(id, origin, label)) for label, id in self._by_id]
         window = finder.window
         assert window
-        leaving = set(window.next_to_go())
-        last = next((label for label, message in reversed(named) if message in leaving), None)
-        return last, min(most, max(16, window.size // 4))
+        leaving, urgent, room = window.next_to_go(), None, min(most, max(16, window.size // 4))
+        for label, message in named:
+            if message in leaving:
+                urgent, room = label, min(room, leaving[message])
+        return Outlook(urgent, room)
 
     def message_of(self, label: Record) -> SeenMessage | None:
         id = self._stage.id_named_by(label)

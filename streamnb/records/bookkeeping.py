@@ -22,7 +22,10 @@ _SERIAL_ENDINGS = {"no", "nr", "number", "nummer", "key", "ref"}
 _TIME_ENDINGS = {"at", "on", "datetime", "ts", "epoch", *_TIME_OPENINGS}
 _TEXT_NAMES = {*MAIN_NAMES, "msg", "subject", "title", "comment", "description"}
 _NOTE_ENDINGS = {"by", "annotator", "labeler", "labeller", "reviewer", "moderator", "reporter"}
-_REMARK_ENDINGS = {"note", "notes", "comment", "comments", "reason", "remark", "feedback"}
+_REMARK_ENDINGS = {
+    *("note", "notes", "comment", "comments", "remark", "remarks", "feedback"),
+    *("reason", "why", "explanation", "rationale", "justification"),
+}
 _SPLITS = {"train", "training", "test", "valid", "validation", "val", "dev"}
 _ID_VALUE = re.compile(r"\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=.*[a-f])[0-9a-f]{24,128}", re.I)
 _MONTH = r"(jan|f[eé][bv]|m[aä]r|mrz|a[pv]r|ma[iy]|ju[iln]|aug|ao[uû]|sep|o[ck]t|nov|d[eé][cz])[a-z]*\.?"
@@ -63,6 +66,7 @@ def is_named_as_note(path: str) -> bool:
     return _words(path).pop() in _NOTE_ENDINGS
 
 
+@functools.lru_cache(MAX_FIELDS)
 def is_named_as_remark(path: str) -> bool:
     """Whether it may hold what a label's sender had to say."""
     return is_named_as_note(path) or _words(path).pop() in _REMARK_ENDINGS
