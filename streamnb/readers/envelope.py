@@ -7,18 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
+from streamnb.readers.json_places import decode_at, first_object, skip_filler
 from streamnb.readers.request import SAMPLE_ROWS, BadFile, Request
 from streamnb.records.paths import listing
 
-_FILLER = re.compile(r"(?:[\s,]+|(?://|```).*\n|```\Z)*+")
 _NAME = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _NEXT_ITEM = re.compile(r"\s*[\[,]\s*(?=\{)")
-decode_at = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
-
-
-def skip_filler(text: str, place: int) -> int:
-    """Passes what may stand between values: spaces, commas, comment lines and Markdown's fences."""
-    return _FILLER.match(text, place).end()  # type: ignore[union-attr]
 
 
 def opening_of(blocks: Iterator[str], request: Request) -> tuple[str, int | None]:
@@ -26,9 +20,9 @@ def opening_of(blocks: Iterator[str], request: Request) -> tuple[str, int | None
     text = next(blocks)
     if not _NAME.match(text, skip_filler(text, 0)):
         return text, None
-    if not (first := _first_object(text)):  # an object that is longer still cannot be a record
+    if not (first := first_object(text)):  # an object that is longer still cannot be a record
         text += read_on(blocks)
-        first = _first_object(text)
+        first = first_object(text)
     if first and (_is_record(first[0], request) or skip_filler(text, first[1]) < len(text)):
         return text, None
     return text, _find_list(text, request)
@@ -55,12 +49,6 @@ def check_rest(rest: str, line: int, request: Request) -> None:
     if _is_record(members, request):
         raise BadFile(f"line {line:,}: a record is longer than the limit of {MAX_MESSAGE_BYTES:,} characters")
     _refuse_more_records(members, request)
-
-
-def _first_object(text: str) -> tuple[dict, int] | None:
-    with contextlib.suppress(ValueError, RecursionError):
-        return decode_at(text, skip_filler(text, 0))
-    return None
 
 
 def _find_list(text: str, request: Request) -> int | None:

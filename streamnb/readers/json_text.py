@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING
 from streamnb.readers import envelope
+from streamnb.readers.json_places import decode_at, skip_filler
 from streamnb.readers.request import BadFile, Request, Rows
 from streamnb.readers.source import UNDECODABLE, Source, numbered_lines
 from streamnb.records import decode_record
@@ -31,7 +32,7 @@ def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows
     text, wrapped_at = envelope.opening_of(blocks, request)
     start, counted, line, in_array = wrapped_at or 0, 0, 1, False
     while True:
-        start = envelope.skip_filler(text, start)
+        start = skip_filler(text, start)
         line, counted = line + text.count("\n", counted, start), start
         if text.startswith("]" if in_array else "[", start):
             start, in_array = start + 1, not in_array
@@ -40,7 +41,7 @@ def read_values(source: Source, request: Request, blocks: Iterator[str]) -> Rows
                 return
             continue
         try:
-            end = envelope.decode_at(text, start)[1]
+            end = decode_at(text, start)[1]
         except RecursionError:
             raise BadFile(f"line {line:,} is nested more than {MAX_NESTING} deep") from None
         except json.JSONDecodeError as error:

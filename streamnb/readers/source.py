@@ -6,7 +6,6 @@ import gzip
 import io
 import itertools
 import logging
-import re
 import shutil
 import sys
 import tempfile
@@ -19,9 +18,10 @@ from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 from streamnb.readers.request import BadFile
 
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 1 << 18  # as much as chardet weighs
 UNDECODABLE = "\udcff"  # stands for bytes that the encoding lacks; no valid text holds it
-_BETWEEN_CELLS = re.compile(rb"[;,\t]|(?<=[0-9])\xa0")  # or between a French number's thousands
+# With no byte-order mark. UTF-8 that holds a few NULs can pass for these.
+_UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 codecs.register_error("streamnb-mark", lambda error: (UNDECODABLE, error.end))
 log = logging.getLogger("streamnb.readers")
@@ -71,8 +71,9 @@ class Source:
     def text_blocks(self) -> Iterator[str]:
         """The encoding is chosen at the first block that is not plain ASCII, however late that comes."""
         decoder = None
-        for block in itertools.chain([self.head], iter(self._read, b""), [b""]):
-            if decoder is None and (self.encoding or not block.isascii() or b"\0" in block[:100]):
+        for number, block in enumerate(itertools.chain([self.head], iter(self._read, b""), [b""])):
+            if decoder is None and (self.encoding or not block.isascii()):
+                block += self._read()  # its one telling character may be cut in two
                 self.encoding = self.encoding or self._detect(block)
                 decoder = codecs.getincrementaldecoder(self.encoding)("streamnb-mark")
             try:
@@ -80,7 +81,7 @@ class Source:
             except UnicodeError:
                 raise BadFile(f"it is not {self.encoding} text") from None
             self.has_undecodable = self.has_undecodable or UNDECODABLE in text
-            yield text.removeprefix("\ufeff") if block is self.head else text
+            yield text.removeprefix("\ufeff") if number == 0 else text
 
     def undecodable(self) -> BadMessage:
         return BadMessage(f"it has bytes that are not {self.encoding} (name the encoding with --encoding)")
@@ -92,26 +93,20 @@ class Source:
             raise BadFile(f"its gzip data is damaged or cut short ({error})") from None
 
     def _detect(self, block: bytes) -> str:
-        # A few damaged lines are bad rows; they must not turn all the others into another alphabet.
-        lines = [line for line in block.splitlines() if not line.isascii()]
-        damaged = sum(UNDECODABLE in line.decode("utf-8", "streamnb-mark") for line in lines)
-        if 2 * damaged < len(lines) and b"\0" not in block[:4]:
-            return "UTF-8"
         import chardet
 
-        # A table's figures, and values that come again and again, would drown out its few words.
-        cells = dict.fromkeys(
-            cell for line in lines for cell in _BETWEEN_CELLS.split(line) if not cell.isascii()
-        )
-        evidence = block if b"\0" in block else b" ".join(cells) or b"\n".join(lines) or block
-        era = chardet.EncodingEra.MODERN_WEB
-        encoding = chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]
-        if encoding is None and lines:
-            raise BadFile("it is not text, nor a Parquet, xlsx or gzip file")
-        if encoding and not encoding.lower().startswith(("utf", "ascii")):
+        encoding = chardet.detect(
+            block,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=_UNMARKED,
+            max_bytes=len(block),
+            prefer_superset=True,
+        )["encoding"]
+        if encoding is None:
+            raise BadFile("it is not text, nor a Parquet, xlsx or gzip file (if it is text, use --encoding)")
+        if not encoding.lower().startswith("utf"):
             self.note(f"reading it as {encoding} (if that is wrong, use --encoding)")
-            return encoding
-        return encoding if encoding and encoding != "ascii" and b"\0" in block else "UTF-8"
+        return encoding
 
 
 class _Rewound(io.RawIOBase):

@@ -3,6 +3,7 @@ import decimal
 import gzip
 import json
 import sys
+import tracemalloc
 
 import openpyxl
 import pyarrow
@@ -10,7 +11,8 @@ import pyarrow.parquet
 import pytest
 
 from streamnb.errors import StreamNBError
-from streamnb.readers.request import BadFile
+from streamnb.readers.envelope import opening_of
+from streamnb.readers.request import BadFile, Request
 
 RECORDS = [{"text": f"a [b], {{c}} é {i}", "n": {"x": i}, "label": "a"} for i in range(9)]
 ARFF = """% a comment
@@ -66,6 +68,17 @@ def test_an_envelope_past_the_limit_of_a_record_is_streamed(records, small_block
     assert records(json.dumps({"data": wanted}, indent=1), "data.json") == wanted
     with pytest.raises(BadFile, match="longer than the limit"):
         records(json.dumps({"data": wanted, "label": "one record"}, indent=1), "data.json")
+
+
+@pytest.mark.parametrize("ending", ["]}", ', {"label": "cut sh'])
+def test_an_envelope_is_recognised_without_decoding_its_records(ending):
+    text = '{"data": [' + ", ".join(['{"text": "hi mum", "label": "ham"}'] * 50_000) + ending
+    tracemalloc.start()
+    _, start = opening_of(iter([text]), Request())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert start == text.index("[")
+    assert peak < len(text)  # the records take eight times that
 
 
 @pytest.mark.parametrize("items", [1, 100])

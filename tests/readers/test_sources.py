@@ -2,9 +2,12 @@ import gzip
 import random
 
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from streamnb.limits import MAX_MESSAGE_BYTES
 from streamnb.readers.request import BadFile
+from streamnb.readers.source import BLOCK_BYTES
 
 
 @pytest.mark.parametrize(
@@ -16,8 +19,9 @@ from streamnb.readers.request import BadFile
         ("明日の会議は十時からです", "cp932"),
     ],
 )
-def test_an_old_encoding_is_found_however_late_it_shows(records, text, encoding):
-    content = "text,label\n" + f"{'plain ' * 100},a\n" * 1000 + f"{text},b\n"
+@pytest.mark.parametrize("plain_rows", [400, 800, 1000])
+def test_an_old_encoding_is_found_however_late_it_shows(records, text, encoding, plain_rows):
+    content = "text,label\n" + f"{'plain ' * 100},a\n" * plain_rows + f"{text},b\n"
     assert records(content.encode(encoding))[-1]["text"] == text
 
 
@@ -32,16 +36,37 @@ def test_a_french_table_of_figures_is_not_taken_for_another_alphabet(records):
     assert [record["note"] for record in found] == notes
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\r\n")), st.sampled_from([1, BLOCK_BYTES - 1])
+)
+@example("", BLOCK_BYTES - 1)
+@example('<meta charset="koi8-r"> +AGEAYgBj- ~{<:Ky2;~} \x1b$B$3$s\x1b(B \0', 1)
+def test_valid_utf8_is_read_as_utf8(records, text, plain_bytes):
+    line = f"{'x' * plain_bytes}{text}é"
+    assert records(line, format="text") == [{"text": line}]
+
+
+def test_utf16_with_no_byte_order_mark_must_be_named(records):
+    content = "text,label\nGrüße,a\n".encode("utf-16-le")
+    with pytest.raises(BadFile, match="use --encoding"):
+        records(content)
+    assert records(content, encoding="utf-16-le") == [{"text": "Grüße", "label": "a"}]
+
+
 def test_a_named_encoding_is_used(records):
     assert records("text,label\né,a\n".encode("mac_roman"), encoding="mac_roman")[0]["text"] == "é"
 
 
 @pytest.mark.parametrize("line", ["{},a\n", '{{"text": "{}", "label": "a"}}\n'])
-def test_a_damaged_line_is_a_bad_row_and_the_rest_stay_utf8(records, line):
-    lines = [line.format(text).encode() for text in ("café", "naïve", "X", "\ufffd £5")]
-    header = b"" if "label" in line else b"text,label\n"
-    found = records(header + b"".join(lines).replace(b"X", b"\xff"))
-    assert "not UTF-8" in found.pop(2)
+@pytest.mark.parametrize(("encoding", "good_rows"), [("utf-8", 0), (None, BLOCK_BYTES // 2)])
+def test_a_damaged_line_is_a_bad_row_if_utf8_is_named_or_was_found_before_it(
+    records, line, encoding, good_rows
+):
+    texts = ["café"] * good_rows + ["café", "naïve", "X", "\ufffd £5"]
+    content = ("" if "label" in line else "text,label\n") + "".join(map(line.format, texts))
+    found = records(content.encode().replace(b"X", b"\xff"), encoding=encoding)[good_rows:]
+    assert "not utf-8" in found.pop(2)
     assert [row["text"] for row in found] == ["café", "naïve", "\ufffd £5"]
 
 

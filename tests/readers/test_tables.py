@@ -23,7 +23,7 @@ SAVED_AGAIN = {
     "no final newline": CLEAN.rstrip(),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 with no bom": CLEAN.encode("utf-16-le"),
+    "utf-32": CLEAN.encode("utf-32"),
     "windows": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "tabs": SEMICOLONS.format("1234,5").replace(";", "\t"),
