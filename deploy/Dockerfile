@@ -1,5 +1,5 @@
 # From the project's root: docker build -f deploy/Dockerfile -t streamnb .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
@@ -10,7 +10,7 @@ COPY streamnb streamnb
 RUN python -m venv /opt/streamnb \
     && /opt/streamnb/bin/pip install --no-cache-dir '.[avro,confluent]'
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/streamnb /opt/streamnb
 ENV PATH=/opt/streamnb/bin:$PATH
 # A number, so that Kubernetes can tell that it is not root.

@@ -14,7 +14,7 @@ x-streamnb: &streamnb
 
 services:
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.4.0
     environment:
       KAFKA_NODE_ID: "1"
       KAFKA_PROCESS_ROLES: broker,controller
@@ -71,12 +71,12 @@ services:
       topics: {condition: service_completed_successfully}
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.17.0
     volumes: ["./prometheus:/etc/prometheus:ro"]
     ports: ["127.0.0.1:9090:9090"]
 
   grafana:
-    image: grafana/grafana:12.1.0
+    image: grafana/grafana:13.2.3
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_BASIC_ENABLED: "false"
