@@ -6,17 +6,14 @@ import json
 import os
 from pathlib import Path
 
-import pytest
+from tests.missing import missing
 
 FOLDER = Path(os.environ.get("STREAMNB_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
 
 def data_path(name):
-    """The path of one file. A test that asks for an absent one is skipped."""
     path = FOLDER / name
-    if not path.exists():
-        pytest.skip(f"{name} is absent: set STREAMNB_DATA to the folder of public data sets")
-    return path
+    return path if path.exists() else missing(f"{name}: set STREAMNB_DATA to the folder of public data sets")
 
 
 @functools.cache

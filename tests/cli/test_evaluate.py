@@ -41,7 +41,7 @@ def test_held_out_figures_are_scikit_learns(cli, evaluate, write, texts):
         [report["per_class"][c][k] for c in classes] for k in ("precision", "recall", "f1", "messages")
     ]
     np.testing.assert_allclose(
-        figures, metrics.precision_recall_fscore_support(y, predicted, zero_division=0)
+        figures, metrics.precision_recall_fscore_support(y, predicted, average=None, zero_division=0)
     )
     matrix = [[report["confusion"][a].get(b, 0) for b in classes] for a in classes]
     assert matrix == metrics.confusion_matrix(y, predicted).tolist()

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import fcntl
 import hashlib
 import os
 import shutil
@@ -39,8 +40,9 @@ def wait_for(condition, what, timeout=120):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """Left in TIME_WAIT: a server may still take it, but for a minute no other process is handed it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -54,17 +56,25 @@ def replication(brokers):
     }
 
 
+def has_java_and_maven():
+    return bool(shutil.which("java") and shutil.which("mvn"))
+
+
 def fetch_jars():
     """The folder of Kafka's jars, which Maven fills once."""
-    if not (shutil.which("java") and shutil.which("mvn")):
-        raise NoBroker("set STREAMNB_TEST_BROKERS, start Docker, or install Java 17 and Maven")
+    if not has_java_and_maven():
+        raise NoBroker(
+            "install Java 25 and Maven 3.10; most tests also run on Docker or STREAMNB_TEST_BROKERS"
+        )
     folder = POM.parents[2] / "build" / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:8]}"
-    if not (folder / "complete").exists():
-        goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={folder}"]
-        maven = subprocess.run(["mvn", "-q", "-B", "-f", POM, *goal], capture_output=True, text=True)
-        if maven.returncode:
-            raise NoBroker(f"Maven could not fetch Kafka's jars: {maven.stdout[-500:]}")
-        (folder / "complete").touch()
+    with POM.open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # several of pytest's processes may start a broker at once
+        if not (folder / "complete").exists():
+            command = ["mvn", "-q", "-B", "-f", POM, "validate", f"-DoutputDirectory={folder}"]
+            maven = subprocess.run(command, capture_output=True, text=True)
+            if maven.returncode:
+                raise NoBroker(f"Maven could not fetch Kafka's jars: {maven.stdout[:500]}")
+            (folder / "complete").touch()
     return folder
 
 

@@ -41,6 +41,7 @@ class Scene:
     def __init__(self, brokers, client, folder):
         self.brokers, self.client, self.folder = brokers, client, folder
         self.group, self.workers = f"test-{uuid.uuid4().hex[:8]}", []
+        self.program = STREAMNB
         self.config = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.admin, self.producer = AdminClient(self.config), self.new_producer()
         self._watcher = self.consumer({"group.id": self.group})
@@ -156,7 +157,7 @@ class Scene:
 
     def command(self, verb, *arguments):
         return [
-            *STREAMNB,
+            *self.program,
             verb,
             "--brokers",
             self.brokers,

@@ -87,7 +87,7 @@ def storm(scene, messages, kills, break_broker):
     assert all(worker.poll() is None for worker in workers)
 
 
-def restart(node, workers, meanwhile=lambda: None):
+def shut_down(node, workers):
     """The workers are held still, wherever they are in their transactions, while the broker shuts down.
 
     Kafka 4.3 drops the markers of a transaction that ends while its partitions have no leader. That
@@ -98,20 +98,21 @@ def restart(node, workers, meanwhile=lambda: None):
         worker.send_signal(signal.SIGSTOP)
     time.sleep(0.5)  # for markers already on their way
     node.stop()
-    try:
-        for worker in running:
-            worker.send_signal(signal.SIGCONT)
-        meanwhile()
-    finally:
-        node.start()
-        node.wait_until_up()
+    for worker in running:
+        worker.send_signal(signal.SIGCONT)
+
+
+def restart(node, workers):
+    shut_down(node, workers)
+    node.start()
+    node.wait_until_up()
 
 
 @pytest.mark.parametrize(
     ("messages", "kills"), [(15_000, 2), pytest.param(200_000, 20, marks=pytest.mark.long)]
 )
-def test_kills_a_freeze_and_a_broker_restart(scene, cluster, messages, kills):
-    storm(scene, messages, kills, lambda: [restart(node, scene.workers) for node in cluster[1]])
+def test_kills_a_freeze_and_a_broker_restart(scene, own_cluster, messages, kills):
+    storm(scene, messages, kills, lambda: [restart(node, scene.workers) for node in own_cluster[1]])
 
 
 @pytest.mark.long
@@ -149,10 +150,7 @@ def test_sigterm_ends_a_worker_while_the_broker_is_down(cluster, nodes, tmp_path
         workers = [scene.start("--client", client) for client in ("kafka-python", "confluent")]
         for worker in workers:
             worker.wait_to_say("Reading")
-
-        def terminate():
-            for worker in workers:
-                worker.terminate()
-            assert [worker.wait(10) for worker in workers] == [0, 0]
-
-        restart(nodes[0], workers, terminate)
+        shut_down(nodes[0], workers)
+        for worker in workers:
+            worker.terminate()
+        assert [worker.wait(10) for worker in workers] == [0, 0]

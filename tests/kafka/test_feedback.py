@@ -10,6 +10,7 @@ import pytest
 
 from streamnb import load
 from streamnb.models import ALGORITHMS, DEFAULT_ALGORITHM
+from tests.kafka.fixtures import one_client
 from tests.kafka.test_chaos import wait_for_progress
 from tests.stage.commands import counts, offline, sms, without
 
@@ -50,6 +51,7 @@ def test_labels_by_id_through_kills_and_rebalances(scene):
     assert not scene.dead_letters()
 
 
+@one_client
 def test_a_backlog_ten_times_the_window_whose_first_label_is_mistyped(scene):
     records = sms()
     scene.create("in", "labels", "out")
@@ -87,6 +89,7 @@ def test_outputs_sent_back_in_any_order_long_after_the_window(scene):
         assert errors.count(why) == 1
 
 
+@one_client
 def test_repeats_corrections_and_forgetting_across_a_restart(scene):
     options = (*with_labels(scene), "--classes", "ham,spam")
     others = [{"id": "a", "text": "win cash", "label": "spam"}, {"id": "b", "text": "hi mum", "label": "ham"}]
@@ -108,6 +111,7 @@ def error_rate(model, records):
     return sum(model.predict_one(record["text"]) != record["label"] for record in records) / len(records)
 
 
+@one_client
 def test_a_stretch_of_flipped_labels_is_undone_and_a_class_renamed_with_no_worker_stopped(scene):
     records, path, now = sms(), scene.folder / "exported.snb", int(time.time()) - 600
     early, bad, late, since, held_out = (
@@ -154,6 +158,7 @@ def test_a_stretch_of_flipped_labels_is_undone_and_a_class_renamed_with_no_worke
     assert all(worker.poll() is None for worker in workers)
 
 
+@one_client
 def test_one_sided_labels_flag_few_good_messages_even_just_after_a_restart(scene):
     records, options = sms(), with_labels(scene)
     traffic, after_restart = records[:5000], records[5000:]

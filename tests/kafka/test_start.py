@@ -48,7 +48,7 @@ def test_each_client_reads_the_offsets_and_topic_ids_that_the_other_committed(sc
     scene.create("in", "out", partitions=6)
     scene.send("in", generated(60))
     scene.run()
-    [other] = CLIENTS.keys() - {scene.client}
+    [other] = set(CLIENTS) - {scene.client}
     with contextlib.closing(connect(ClientSettings(scene.brokers, other))) as client:
         partitions = [Partition(scene.name("in"), number) for number in range(6)]
         topic_id = client.topics([scene.name("in")])[scene.name("in")].id

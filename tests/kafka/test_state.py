@@ -68,15 +68,16 @@ def test_a_restore_that_outlasts_the_poll_interval_leaves_the_others_undisturbed
     assert counts(scene.export()) == counts(offline(records))
 
 
-@pytest.fixture(scope="module")
-def guarded_cluster(cluster):
-    if not cluster[1]:
-        pytest.skip("an authorizer needs a broker that the tests run from its jars")
+def guarded_broker():
     authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
-    with local_cluster(
+    return local_cluster(
         settings={"authorizer.class.name": authorizer, "allow.everyone.if.no.acl.found": "true"}
-    ) as running:
-        yield running[0]
+    )
+
+
+@pytest.fixture
+def guarded_cluster(shared_broker):
+    return shared_broker(guarded_broker)
 
 
 def test_a_missing_permission_is_named_and_so_is_what_to_create(guarded_cluster, client, tmp_path):

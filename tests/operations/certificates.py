@@ -1,13 +1,14 @@
 """A certificate authority, and its certificates in each form that users are handed."""
 
+import contextlib
 import subprocess
+import tempfile
+from pathlib import Path
 
 import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
-
-from tests.operations.tools import program
 
 # Every secret of the tests has this in it, so that one search finds any of them.
 MARK = "hush"
@@ -24,11 +25,13 @@ def _pkcs8(key, lock=None):
     return key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
 
 
-def write_certificates(folder):
+def _write_certificates(folder):
     """The client's certificate comes from an intermediate authority, so its whole chain must be sent."""
     authority = trustme.CA()
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-    trustme.CA().cert_pem.write_to_path(folder / "other-ca.pem")
+    (folder / "authorities").mkdir()
+    for name, issuer in ("ca.pem", authority), ("other-ca.pem", trustme.CA()):
+        issuer.cert_pem.write_to_path(folder / name)
+        issuer.cert_pem.write_to_path(folder / "authorities" / name)
     for name, host in ("server", "127.0.0.1"), ("misnamed", "elsewhere.invalid"):
         issued = authority.issue_cert(host)
         (folder / f"{name}.pem").write_bytes(_pkcs8(_key_of(issued)) + issued.cert_chain_pems[0].bytes())
@@ -43,8 +46,16 @@ def write_certificates(folder):
     (folder / "client.p12").write_bytes(store)
 
 
-def write_java_stores(folder):
-    """By Java's own keytool."""
+@contextlib.contextmanager
+def certificate_folder():
+    with tempfile.TemporaryDirectory(prefix="streamnb-certificates-") as folder:
+        _write_certificates(Path(folder))
+        yield Path(folder)
+
+
+@contextlib.contextmanager
+def java_store_folder(folder, keytool):
+    """The folder of certificates, with stores made from them by Java's own tool."""
     trust = f"-importcert -noprompt -file ca.pem -storepass {STORE_PASSWORD} -keystore"
     commands = [
         f"{trust} trust.jks -storetype JKS",
@@ -53,4 +64,5 @@ def write_java_stores(folder):
         f"client.jks -deststoretype JKS -deststorepass {STORE_PASSWORD} -destkeypass {KEY_PASSWORD}",
     ]
     for command in commands:
-        subprocess.run([program("keytool"), *command.split()], cwd=folder, check=True, capture_output=True)
+        subprocess.run([keytool, *command.split()], cwd=folder, check=True, capture_output=True)
+    yield folder

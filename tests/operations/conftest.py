@@ -1,110 +1,21 @@
-"""One broker for all these tests, with a listener of each kind."""
-
-import contextlib
-from types import SimpleNamespace
-
 import pytest
-from confluent_kafka.admin import (
-    AdminClient,
-    ScramCredentialInfo,
-    ScramMechanism,
-    UserScramCredentialUpsertion,
-)
 
-from streamnb.consumers.clients.libraries import CLIENTS
-from tests.kafka.broker import NoBroker, free_port, local_cluster
-from tests.kafka.scene import Scene
-from tests.operations.certificates import MARK, write_certificates, write_java_stores
-from tests.operations.tools import missing
-
-USER, PASSWORD = "worker", f"{MARK}+pass/w0rd="
-PROTOCOLS = {
-    "plain": "PLAINTEXT",
-    "tls": "SSL",
-    "mutual": "SSL",
-    "misnamed": "SSL",
-    "sasl": "SASL_SSL",
-    "clear": "SASL_PLAINTEXT",
-    "lost": "PLAINTEXT",  # advertises a port on which nothing listens
-    "controller": "PLAINTEXT",
-}
+from tests.missing import program
+from tests.operations.certificates import certificate_folder, java_store_folder
+from tests.operations.secured_broker import secured_broker
 
 
 @pytest.fixture(scope="session")
-def certificates(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("certificates")
-    write_certificates(folder)
-    return folder
+def certificates(shared):
+    return shared(certificate_folder)
 
 
 @pytest.fixture(scope="session")
-def java_stores(certificates):
-    write_java_stores(certificates)
-    return certificates
+def java_stores(shared, certificates):
+    return shared(java_store_folder, certificates, program("keytool"))
 
 
-def _settings(addresses, certificates):
-    security = "org.apache.kafka.common.security"
-    plain = f'{security}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
-    scram = f"{security}.scram.ScramLoginModule required;"
-    advertised = addresses | {"lost": f"127.0.0.1:{free_port()}"}
-    return {
-        "listeners": ",".join(f"{name.upper()}://{address}" for name, address in addresses.items()),
-        "advertised.listeners": ",".join(
-            f"{name.upper()}://{address}" for name, address in advertised.items()
-        ),
-        "listener.security.protocol.map": ",".join(
-            f"{name.upper()}:{kind}" for name, kind in PROTOCOLS.items()
-        ),
-        "controller.quorum.voters": f"0@{addresses['controller']}",
-        "inter.broker.listener.name": "PLAIN",
-        "num.network.threads": 1,
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": certificates / "server.pem",
-        "ssl.truststore.type": "PEM",
-        "ssl.truststore.location": certificates / "ca.pem",
-        "listener.name.misnamed.ssl.keystore.location": certificates / "misnamed.pem",
-        "listener.name.mutual.ssl.client.auth": "required",
-        "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-        "listener.name.sasl.plain.sasl.jaas.config": plain,
-        "listener.name.sasl.scram-sha-256.sasl.jaas.config": scram,
-        "listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,
-        "listener.name.clear.sasl.enabled.mechanisms": "PLAIN",
-        "listener.name.clear.plain.sasl.jaas.config": plain,
-    }
-
-
-@contextlib.contextmanager
-def secured_broker(certificates):
-    addresses = {name: f"127.0.0.1:{free_port()}" for name in PROTOCOLS}
-    with local_cluster(settings=_settings(addresses, certificates)) as (_, nodes):
-        admin = AdminClient({"bootstrap.servers": addresses["plain"], "log_level": 0})
-        for mechanism in ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512:
-            login = UserScramCredentialUpsertion(
-                USER, ScramCredentialInfo(mechanism, 4096), PASSWORD.encode()
-            )
-            admin.alter_user_scram_credentials([login])[USER].result()
-        yield SimpleNamespace(**addresses, node=nodes[0])
-
-
-@pytest.fixture(scope="package")
-def broker(certificates):
-    """The address of each listener, and the broker's process."""
-    try:
-        with secured_broker(certificates) as running:
-            yield running
-    except NoBroker:
-        missing("Java 17 and Maven, to run a secured broker")
-
-
-@pytest.fixture(params=CLIENTS)
-def client(request):
-    return request.param
-
-
-@pytest.fixture
-def scene(broker, client, tmp_path):
-    with Scene(broker.plain, client, tmp_path) as scene:
-        yield scene
-    for worker in scene.workers:  # shown if the test failed
-        print(f"--- {worker.log_path.name}\n{worker.log[-3000:]}")
+@pytest.fixture(scope="session")
+def broker(shared_broker, certificates):
+    """The address of each listener."""
+    return shared_broker(secured_broker, certificates)

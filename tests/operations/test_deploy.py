@@ -16,7 +16,8 @@ import yaml
 
 from streamnb.cli.run import command as run_command
 from tests.kafka.broker import free_port, wait_for
-from tests.operations.tools import get, program
+from tests.missing import program
+from tests.operations.tools import get
 from tests.stage.commands import STREAMNB
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -47,7 +48,7 @@ def test_compose_accepts_its_file_and_all_that_it_mounts_is_there():
 
 @pytest.mark.parametrize("kind", MANIFESTS)
 def test_each_manifest_fits_the_schema_of_kubernetes(kind):
-    assert kubernetes_validate.validate(MANIFESTS[kind], "1.34", strict=True)
+    assert kubernetes_validate.validate(MANIFESTS[kind], "1.37", strict=True)
 
 
 def test_every_variable_that_is_set_is_one_that_the_command_reads():
@@ -136,9 +137,8 @@ def test_the_images_install_step_works_from_the_files_that_it_copies(tmp_path):
                 shutil.copy(source, tmp_path)
     [install] = re.findall(r"^RUN python (-m venv .*)", dockerfile, re.MULTILINE)
     prefix = tmp_path / "installed"
-    output_of(
-        "sh", "-c", f'"$0" {install.replace("/opt/streamnb", str(prefix))}', sys.executable, cwd=tmp_path
-    )
+    script = f'"$0" {install.replace("/opt/streamnb", str(prefix))}'
+    output_of("env", "-u", "PYTHONWARNINGS", "sh", "-c", script, sys.executable, cwd=tmp_path)
     output = output_of(prefix / "bin" / "streamnb", "run", input='{"text": "hi", "label": "ham"}', cwd=prefix)
     assert json.loads(output)["reason"] == "too_few_classes"
     imports = "import streamnb.consumers.decoding.registry, streamnb.consumers.clients.confluent"

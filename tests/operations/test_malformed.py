@@ -6,7 +6,7 @@ import pytest
 
 from tests.stage.commands import counts, generated, offline
 
-MALFORMED, GOOD = 100_000, 10_000
+MALFORMED_PER_GOOD = 10
 CAP_MIB = 1024
 BROKER_LIMIT = 1_048_588 - 100  # its default, less a batch's own bytes
 SMALL = [
@@ -41,28 +41,25 @@ def malformed(number, deep_every):
     return DEEP if number % deep_every == 0 else SMALL[number % 101 % len(SMALL)]
 
 
-@pytest.mark.parametrize("deep_every", [100, pytest.param(5, marks=pytest.mark.long)])
-def test_each_is_a_dead_letter_and_the_model_is_that_of_the_good_ones(scene, deep_every):
-    good, causes = generated(GOOD), []
+@pytest.mark.parametrize(
+    ("count", "deep_every"), [(10_000, 100), pytest.param(100_000, 5, marks=pytest.mark.long)]
+)
+def test_each_is_a_dead_letter_and_the_model_is_that_of_the_good_ones(scene, count, deep_every):
+    good, causes = generated(count // MALFORMED_PER_GOOD), []
     scene.create("in", "out")
-    for number in range(MALFORMED):
-        if number % (MALFORMED // GOOD) == 0:
-            scene.put("in", good[number * GOOD // MALFORMED])
+    for number in range(count):
+        if number % MALFORMED_PER_GOOD == 0:
+            scene.put("in", good[number // MALFORMED_PER_GOOD])
         value, cause = malformed(number, deep_every)
         scene.put("in", value)
         causes.append(cause)
     scene.flush()
-    usual = scene.command
-
-    def capped(*arguments):
-        python, flag, script, *rest = usual(*arguments)
-        return [python, flag, CAPPED + script, *rest]
-
-    scene.command = capped
+    *python, script = scene.program
+    scene.program = [*python, CAPPED + script]
     log = scene.run("--fields", "text,size:number", timeouts=())
     letters = [notes for _, notes in scene.dead_letters()]
     assert [notes["cause"] for notes in letters] == causes
-    assert len({notes["offset"] for notes in letters}) == MALFORMED
+    assert len({notes["offset"] for notes in letters}) == count
     assert [output["id"] for output in scene.outputs()] == [record["id"] for record in good]
     assert counts(scene.export()) == counts(offline(good))
     assert "poison" not in log

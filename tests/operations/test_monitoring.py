@@ -103,17 +103,17 @@ def test_classes_stay_text_are_bounded_and_no_counter_falls():
 
 @pytest.mark.long
 @pytest.mark.broker
-def test_with_the_broker_away_a_worker_is_alive_but_not_ready(scene, broker):
+def test_with_the_broker_away_a_worker_is_alive_but_not_ready(scene, nodes):
     scene.create("in", "out")
     worker = scene.start("--metrics", "0", "--log-format", "json").wait_to_say("Reading")
     url = re.search(r"http://[\d.:]+\d", worker.log)[0]
     assert get(f"{url}/readyz")[0] == 200
-    broker.node.process.send_signal(signal.SIGSTOP)
+    nodes[0].process.send_signal(signal.SIGSTOP)
     try:
         wait_for(lambda: get(f"{url}/readyz")[0] == 503, "the worker to notice")
         assert get(f"{url}/healthz")[0] == 200
     finally:
-        broker.node.process.send_signal(signal.SIGCONT)
+        nodes[0].process.send_signal(signal.SIGCONT)
     wait_for(lambda: get(f"{url}/readyz")[0] == 200, "the worker to come back")
     assert "warning" in {json.loads(line)["level"] for line in worker.log.splitlines()}
 

@@ -16,7 +16,7 @@ from streamnb.consumers.connection.properties import from_pairs, resolve
 from streamnb.consumers.connection.tls import Tls
 from streamnb.errors import BadSetting
 from tests.operations.certificates import KEY_PASSWORD, MARK, STORE_PASSWORD
-from tests.operations.conftest import PASSWORD, USER
+from tests.operations.secured_broker import PASSWORD, USER
 from tests.operations.tools import get
 from tests.stage.commands import STREAMNB, counts, generated, offline
 
@@ -89,11 +89,14 @@ basic.auth.user.info={{{{ SR_API_KEY }}}}:{{{{ SR_API_SECRET }}}}
 
 
 @pytest.fixture
+def cluster(broker):
+    """Scenes here are set on the secured broker."""
+    return broker.plain, []
+
+
+@pytest.fixture
 def among_certificates(java_stores, monkeypatch):
     monkeypatch.chdir(java_stores)
-    (java_stores / "authorities").mkdir(exist_ok=True)
-    for name in "ca.pem", "other-ca.pem":
-        (java_stores / "authorities" / name).write_bytes((java_stores / name).read_bytes())
     return java_stores
 
 

@@ -17,6 +17,7 @@ from streamnb.consumers.decoding.values import PlainText, decode_json
 from streamnb.consumers.errors import Interrupted, KafkaRefusal
 from streamnb.errors import BadMessage
 from tests.kafka.broker import free_port, wait_for
+from tests.kafka.fixtures import one_client
 from tests.operations.certificates import MARK
 from tests.operations.mock_registry import MockRegistry, avro, frame
 from tests.stage.commands import STREAMNB, counts, generated, offline
@@ -169,6 +170,7 @@ def test_a_registry_behind_tls_and_a_password(certificates):
 
 
 @pytest.mark.broker
+@one_client
 def test_avro_is_learned_and_an_outage_of_the_registry_loses_nothing(scene, registry):
     records, first, second = generated(600), registry.add(MESSAGE), registry.add(MESSAGE)
     scene.create("in", "out")
@@ -201,6 +203,7 @@ def test_plain_text_goes_to_the_models_text_field_and_cannot_label_itself(tmp_pa
 
 
 @pytest.mark.broker
+@one_client
 def test_plain_text_learns_from_json_on_the_labels_topic(scene):
     records = generated(50)
     scene.create("in", "out", "labels")
