@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 
+from tests.stage.commands import NOWHERE
+
 
 def _dealt(items, processes):
     """An `xdist_group` stays together, so that its own broker is seldom started twice."""
@@ -27,3 +29,8 @@ def pytest_collection_modifyitems(config, items):
         run = (len(items) - len(ordered)) // (processes - number)
         ordered += [*hand, *itertools.islice(computing, max(0, run - len(hand)))]
     items[:] = ordered
+
+
+def pytest_make_parametrize_id(val):
+    """xdist needs the same ids in every process, and each process holds an address of its own."""
+    return val.replace(NOWHERE, "nowhere") if isinstance(val, str) and NOWHERE in val else None
