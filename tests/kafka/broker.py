@@ -23,6 +23,10 @@ SETTINGS = {
     "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
     "auto.create.topics.enable": "false",
 }
+LOG_LEVELS = [
+    "defaultLogLevel=warn",
+    "log.kafka.server.KafkaRaftServer=info",
+]  # which says when it has started
 
 
 class NoBroker(Exception):
@@ -87,6 +91,7 @@ class Node:
         lines = [f"{key}={value}\n" for key, value in {**settings, "log.dirs": folder / "data"}.items()]
         self.properties.write_text("".join(lines))
         self.java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        self.java += [f"-Dorg.slf4j.simpleLogger.{level}" for level in LOG_LEVELS]
         self.java += ["-cp", f"{fetch_jars()}/*"]
 
     def format(self, cluster_id):

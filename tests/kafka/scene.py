@@ -43,7 +43,12 @@ class Scene:
         self.group, self.workers = f"test-{uuid.uuid4().hex[:8]}", []
         self.program = STREAMNB
         self.config = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
-        self.admin, self.producer = AdminClient(self.config), self.new_producer()
+        self._undelivered = []
+        on_failure = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda error, _: self._undelivered.append(error),
+        }
+        self.admin, self.producer = AdminClient(self.config), self.new_producer(on_failure)
         self._watcher = self.consumer({"group.id": self.group})
 
     def __enter__(self):
@@ -73,7 +78,14 @@ class Scene:
         new = [NewTopic(self.name(topic), partitions, config=config or {}) for topic in topics]
         for created in self.admin.create_topics(new).values():
             created.result()
-        wait_for(lambda: all(self.partitions(topic) for topic in topics), "the topics")
+        wait_for(lambda: all(map(self._is_led, topics)), "the topics")
+
+    def _is_led(self, topic):
+        """A partition is listed a moment before its leader takes it up. A batch sent then can be lost."""
+        try:
+            return bool(self.edges(topic))
+        except KafkaException, ValueError:
+            return False
 
     def delete(self, topic):
         self.admin.delete_topics([self.name(topic)])[self.name(topic)].result()
@@ -99,6 +111,7 @@ class Scene:
 
     def flush(self):
         assert not self.producer.flush(120)
+        assert not self._undelivered, self._undelivered[0]
 
     def edges(self, topic):
         """Each partition's earliest offset and high watermark."""

@@ -1,5 +1,6 @@
 """Kills, freezes, rebalances and outages lose no label and double none."""
 
+import contextlib
 import random
 import signal
 import time
@@ -7,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from streamnb.consumers.clients.libraries import CLIENTS
 from tests.kafka.broker import local_cluster, wait_for
 from tests.kafka.scene import Scene
 from tests.stage.commands import counts, generated, offline, sms
@@ -61,13 +63,13 @@ def test_a_model_is_rebuilt_exactly_after_a_kill(scene):
     assert counts(scene.export())[0] == {"ham": 4827, "spam": 747}
 
 
-def storm(scene, messages, kills, break_broker):
+def storm(scene, messages, kills, break_broker=None):
     """Three workers on six partitions. Each fault comes while a fresh part of the stream is under way."""
     choose, records = random.Random(0), generated(messages)
     scene.create("in", "out", partitions=6)
     options = (*SMALL_BATCHES, "--history", "70s")  # a snapshot every 10 s, and trims
     workers = [scene.start(*options) for _ in range(3)]
-    faults = ["kill"] * kills + ["freeze", "broker"]
+    faults = ["kill"] * kills + ["freeze"] + ["broker"] * bool(break_broker)
     choose.shuffle(faults)
     for number, fault in enumerate(faults):
         victim = choose.randrange(3)
@@ -87,7 +89,7 @@ def storm(scene, messages, kills, break_broker):
     assert all(worker.poll() is None for worker in workers)
 
 
-def shut_down(node, workers):
+def restart(node, workers, meanwhile=lambda: None):
     """The workers are held still, wherever they are in their transactions, while the broker shuts down.
 
     Kafka 4.3 drops the markers of a transaction that ends while its partitions have no leader. That
@@ -98,21 +100,22 @@ def shut_down(node, workers):
         worker.send_signal(signal.SIGSTOP)
     time.sleep(0.5)  # for markers already on their way
     node.stop()
-    for worker in running:
-        worker.send_signal(signal.SIGCONT)
+    try:
+        for worker in running:
+            worker.send_signal(signal.SIGCONT)
+        meanwhile()
+    finally:
+        node.start()
+        node.wait_until_up()
 
 
-def restart(node, workers):
-    shut_down(node, workers)
-    node.start()
-    node.wait_until_up()
+def test_kills_and_a_freeze(scene):
+    storm(scene, 15_000, 2)
 
 
-@pytest.mark.parametrize(
-    ("messages", "kills"), [(15_000, 2), pytest.param(200_000, 20, marks=pytest.mark.long)]
-)
-def test_kills_a_freeze_and_a_broker_restart(scene, own_cluster, messages, kills):
-    storm(scene, messages, kills, lambda: [restart(node, scene.workers) for node in own_cluster[1]])
+@pytest.mark.long
+def test_kills_a_freeze_and_a_broker_restart(scene, own_cluster):
+    storm(scene, 200_000, 20, lambda: [restart(node, scene.workers) for node in own_cluster[1]])
 
 
 @pytest.mark.long
@@ -129,28 +132,51 @@ def test_the_same_on_three_brokers_with_a_leader_killed(client, tmp_path):
         storm(scene, 200_000, 20, kill_the_leader_of_the_lessons)
 
 
-def test_one_then_three_then_one_workers_through_ten_rebalances(scene):
-    records = generated(12_000)
+@pytest.mark.parametrize("rebalances", [4, pytest.param(10, marks=pytest.mark.long)])
+def test_one_then_three_then_one_workers(scene, rebalances):
+    records = generated(1200 * rebalances)
     scene.create("in", "out", partitions=6)
     stayer, guests = scene.start(*SMALL_BATCHES).wait_to_say("Reading"), []
-    for step, joins in enumerate([True, True, False, False, True, False, True, True, False, False]):
+    for step, joins in enumerate(
+        [True, True, False, False, True, False, True, True, False, False][:rebalances]
+    ):
         assignments = stayer.log.count("Reading")
         if joins:
             guests.append(scene.start(*SMALL_BATCHES).wait_to_say("Restored"))
-        scene.send("in", records[step::10])
+        scene.send("in", records[step::rebalances])
         if not joins:
             guests.pop().wait_to_say("Reading").terminate()
         stayer.wait_to_say("Reading", assignments + 1)
     assert_exactly_once(scene, records)
 
 
-def test_sigterm_ends_a_worker_while_the_broker_is_down(cluster, nodes, tmp_path):
-    with Scene(cluster[0], "kafka-python", tmp_path) as scene:
-        scene.create("in", "out", partitions=2)
-        workers = [scene.start("--client", client) for client in ("kafka-python", "confluent")]
-        for worker in workers:
+def test_workers_outlast_a_broker_restart_and_sigterm_ends_others_during_it(cluster, nodes, tmp_path):
+    """A group that stays and one that leaves for each client, all on one broker, as it is slow to start."""
+    records = generated(8000)
+    with contextlib.ExitStack() as stack:
+
+        def start_group(client, role):
+            (folder := tmp_path / f"{client}-{role}").mkdir()
+            scene = stack.enter_context(Scene(cluster[0], client, folder))
+            scene.create("in", "out", partitions=2)
+            scene.start(*SMALL_BATCHES)
+            return scene
+
+        staying = [start_group(client, "stays") for client in CLIENTS]
+        stayers = [scene.workers[0] for scene in staying]
+        leavers = [start_group(client, "leaves").workers[0] for client in CLIENTS]
+        for worker in stayers + leavers:
             worker.wait_to_say("Reading")
-        shut_down(nodes[0], workers)
-        for worker in workers:
-            worker.terminate()
-        assert [worker.wait(10) for worker in workers] == [0, 0]
+        for scene in staying:
+            scene.send("in", records[:6000])
+            wait_for_progress(scene)
+
+        def terminate():
+            for worker in leavers:
+                worker.terminate()
+            assert [worker.wait(10) for worker in leavers] == [0, 0]
+
+        restart(nodes[0], stayers + leavers, terminate)
+        for scene in staying:
+            scene.send("in", records[6000:])
+            assert_exactly_once(scene, records)

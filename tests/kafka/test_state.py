@@ -1,23 +1,16 @@
-"""Snapshots, trimming, slow restores and missing permissions."""
+"""Snapshots, trimming and slow restores."""
 
 import random
 import re
 import time
 
 import pytest
-from confluent_kafka.admin import AclBinding
 
 from streamnb import MultinomialNB
-from tests.kafka.broker import local_cluster, wait_for
-from tests.kafka.scene import Scene
+from tests.kafka.broker import wait_for
 from tests.stage.commands import counts, generated, offline
 
 pytestmark = pytest.mark.broker
-# A right to create any topic would override a denial for one.
-CLUSTER_RULES = [
-    AclBinding("BROKER", "kafka-cluster", "LITERAL", "User:*", "*", *rule)
-    for rule in [("ALL", "ALLOW"), ("CREATE", "DENY")]
-]
 
 
 @pytest.mark.parametrize("megabytes", [3, pytest.param(100, marks=pytest.mark.long)])
@@ -66,41 +59,3 @@ def test_a_restore_that_outlasts_the_poll_interval_leaves_the_others_undisturbed
     second.wait_to_say("Reading")
     assert "afresh" not in first.log
     assert counts(scene.export()) == counts(offline(records))
-
-
-def guarded_broker():
-    authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
-    return local_cluster(
-        settings={"authorizer.class.name": authorizer, "allow.everyone.if.no.acl.found": "true"}
-    )
-
-
-@pytest.fixture
-def guarded_cluster(shared_broker):
-    return shared_broker(guarded_broker)
-
-
-def test_a_missing_permission_is_named_and_so_is_what_to_create(guarded_cluster, client, tmp_path):
-    def deny(operation, prefix):
-        rules = [("ALL", "ALLOW"), (operation, "DENY")]
-        topics = [AclBinding("TOPIC", prefix, "PREFIXED", "User:*", "*", *rule) for rule in rules]
-        for created in scene.admin.create_acls([*topics, *CLUSTER_RULES]).values():
-            created.result()
-
-    with Scene(guarded_cluster, client, tmp_path) as scene:
-        scene.create("in", "out")
-        deny("CREATE", scene.name("lessons"))
-        commands = [line.split() for line in scene.run(status=1).splitlines() if "kafka-topics.sh" in line]
-        assert len(commands) == 3
-        refused = scene.name("")
-    with Scene(guarded_cluster, client, tmp_path) as scene:
-        scene.create("in", "out")
-        scene.send("in", generated(5))
-        for words in commands:
-            config = dict(word.split("=") for word in words if "=" in word)
-            scene.create(words[words.index("--topic") + 1].removeprefix(refused), config=config)
-        deny("WRITE", scene.name("out"))
-        last_line = scene.run(status=1).splitlines()[-1]
-        assert last_line.startswith("Error: ")
-        assert "authoriz" in last_line.lower()
-        assert scene.name("out") in last_line

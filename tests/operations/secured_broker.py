@@ -1,4 +1,4 @@
-"""A broker with a listener of each kind."""
+"""A broker with a listener of each kind, and an authorizer that allows all that no ACL covers."""
 
 import contextlib
 from types import SimpleNamespace
@@ -42,6 +42,8 @@ def _settings(addresses, certificates):
         "controller.quorum.voters": f"0@{addresses['controller']}",
         "inter.broker.listener.name": "PLAIN",
         "num.network.threads": 1,
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": certificates / "server.pem",
         "ssl.truststore.type": "PEM",

@@ -59,11 +59,11 @@ def test_a_named_encoding_is_used(records):
 
 
 @pytest.mark.parametrize("line", ["{},a\n", '{{"text": "{}", "label": "a"}}\n'])
-@pytest.mark.parametrize(("encoding", "good_rows"), [("utf-8", 0), (None, BLOCK_BYTES // 2)])
+@pytest.mark.parametrize(("encoding", "good_rows"), [("utf-8", 0), (None, 600)])
 def test_a_damaged_line_is_a_bad_row_if_utf8_is_named_or_was_found_before_it(
     records, line, encoding, good_rows
 ):
-    texts = ["café"] * good_rows + ["café", "naïve", "X", "\ufffd £5"]
+    texts = ["café" * (BLOCK_BYTES // 1000)] * good_rows + ["café", "naïve", "X", "\ufffd £5"]
     content = ("" if "label" in line else "text,label\n") + "".join(map(line.format, texts))
     found = records(content.encode().replace(b"X", b"\xff"), encoding=encoding)[good_rows:]
     assert "not utf-8" in found.pop(2)
