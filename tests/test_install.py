@@ -13,6 +13,8 @@ from tests.stage.commands import counts, offline, sms
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 LINES = '{"text": "win cash", "label": "spam"}\n{"text": "hi mum", "label": "ham"}\n{"text": "cash"}\n'
+# One makes pip stop at its own deprecations, and setuptools warns of the other.
+AS_A_USER = ["env", "-u", "PYTHONWARNINGS", "-u", "PYTHONDONTWRITEBYTECODE"]
 
 pytestmark = [pytest.mark.long, pytest.mark.broker]
 
@@ -24,8 +26,9 @@ def run(*command, **options):
 
 
 def build(*command):
-    done = run("env", "-u", "PYTHONWARNINGS", *command)  # a user's pip does not stop at its own deprecations
-    assert re.findall("(?i).*warning:.*", done.stdout + done.stderr) == []
+    done = run(*AS_A_USER, *command)
+    # All but git's, about how it clones a local folder.
+    assert re.findall("(?i).*warning: (?!filtering).*", done.stdout + done.stderr) == []
 
 
 def built(folder, pattern, *flags):
@@ -49,7 +52,7 @@ def programs(request, tmp_path, monkeypatch):
     build(sys.executable, "-m", "venv", folder.parent)
     # Apart from its dependencies, whose warnings are not ours.
     build(folder / "pip", "install", "--verbose", "--no-deps", SOURCES[request.param](tmp_path))
-    run("env", "-u", "PYTHONWARNINGS", folder / "pip", "install", "--quiet", "streamnb")
+    run(*AS_A_USER, folder / "pip", "install", "--quiet", "streamnb")
     return folder
 
 
