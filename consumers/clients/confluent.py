@@ -264,7 +264,7 @@ class ConfluentClient:
         with translated(f"write to {partition.topic}"):
             produce(producer, *partition, [record], lambda _, message: reports.append(message))
             if producer.flush(2 * TIMEOUT):
-                raise Interrupted(f"cannot write to {partition.topic}: no answer in time")
+                raise TimeoutError
             if reports[0].error():
                 raise KafkaException(reports[0].error())
         return reports[0].offset()

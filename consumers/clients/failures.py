@@ -3,9 +3,7 @@
 Their own texts are only searched, never shown: a broker's reply to a login may quote it.
 """
 
-import logging
 import re
-import traceback
 
 from streamnb.consumers.connection.client_settings import ClientSettings
 from streamnb.consumers.errors import Interrupted, KafkaRefusal
@@ -62,18 +60,3 @@ class Failures:
         target = ("the brokers advertised by " if self._is_advertised else "") + self._settings.brokers
         text = f"cannot reach {target}: {cause.format(protocol=protocol, certificate=certificate)}"
         return KafkaRefusal(text) if self.is_refused else Interrupted(text)
-
-
-class FailureLog(logging.Handler):
-    """Listens to kafka-python's log."""
-
-    def __init__(self, seen: Failures) -> None:
-        super().__init__()
-        self.seen = seen
-
-    def emit(self, record: logging.LogRecord) -> None:
-        # The library drops an answer that arrives together with the hang-up, as a refused login's may.
-        errors = [part for part in record.args or () if isinstance(part, Exception)]
-        frames = [frame for error in errors for frame, _ in traceback.walk_tb(error.__traceback__)]
-        was_logging_in = any(frame.f_code.co_name == "_sasl_authenticate" for frame in frames)
-        self.seen.note(record.getMessage() + (" in login" if was_logging_in else ""))

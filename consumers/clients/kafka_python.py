@@ -11,8 +11,9 @@ from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.structs import OffsetAndMetadata, TopicPartition
 
+from streamnb.consumers.clients import kafka_python_private as private
 from streamnb.consumers.clients.client import TIMEOUT, Edge, Offset, Topic, Write
-from streamnb.consumers.clients.failures import FailureLog, Failures
+from streamnb.consumers.clients.failures import Failures
 from streamnb.consumers.clients.kafka_python_records import fetch
 from streamnb.consumers.clients.watched import Watched
 from streamnb.consumers.connection.client_settings import ClientSettings
@@ -82,6 +83,15 @@ def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -
     return producer.send(topic, record.value, record.key, headers, partition, timestamp)
 
 
+class FailureLog(logging.Handler):
+    def __init__(self, seen: Failures) -> None:
+        super().__init__()
+        self.seen = seen
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.seen.note(record.getMessage() + (" in login" if private.was_logging_in(record) else ""))
+
+
 class PythonReader:
     def __init__(self, consumer: KafkaConsumer) -> None:
         self._consumer, self._partition = consumer, TopicPartition("", 0)
@@ -111,8 +121,7 @@ class PythonMember(ConsumerRebalanceListener):
     # These two run on the I/O thread, so they only set flags.
     def on_partitions_revoked(self, revoked: Any) -> None:
         self.assignment = self._membership = None
-        # A join that new partitions began is otherwise dropped for good if a poll times out during it.
-        self._consumer._coordinator.request_rejoin()
+        private.keep_rejoining(self._consumer)
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         self.assignment, self._membership = sorted(Partition(*partition) for partition in assigned), None
@@ -162,11 +171,10 @@ class PythonMember(ConsumerRebalanceListener):
 
     @contextlib.contextmanager
     def _first_failure(self) -> Iterator[None]:
-        """Once a transaction has failed, each later call raises a bare KafkaError that hides why."""
         try:
             yield
         except errors.KafkaError as error:
-            raise self._producer._transaction_manager.last_error or error from None
+            raise private.first_failure(self._producer) or error from None
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer, membership = self._producer, self._membership
@@ -217,7 +225,7 @@ class PythonClient:
     def _explained(self, is_advertised: bool = False) -> Iterator[None]:
         """The library tells why it cannot connect only to its log, and then raises a timeout."""
         failures = FailureLog(Failures(self._settings, is_advertised))
-        log = logging.getLogger("kafka.net.manager")
+        log = logging.getLogger(private.CONNECTION_LOG)
         log.setLevel(logging.WARNING)
         log.addHandler(failures)
         try:
@@ -236,8 +244,7 @@ class PythonClient:
     def _producer(self, required: dict) -> KafkaProducer:
         # Back-to-back transactions sleep for the backoff.
         producer = self._make(KafkaProducer, {"retry_backoff_ms": 5, "linger_ms": 50}, PRODUCING | required)
-        # `close` flushes first and raises if it cannot, which would leave the sender retrying for ever.
-        self._closers += [lambda: producer.close(timeout=0), producer._sender.force_close]
+        self._closers += [lambda: producer.close(timeout=0), private.sender_stopper(producer)]
         return producer
 
     def topics(self, names: list[str]) -> dict[str, Topic]:
@@ -290,8 +297,6 @@ class PythonClient:
         producer = self._producer({"transactional_id": transactional_id, **sizes})
         with translated("start a transactional producer"):
             producer.init_transactions()
-        if not producer._transaction_manager.has_producer_id():
-            raise Interrupted("cannot start a transactional producer: no answer in time")
         required = {"group_id": group, "partition_assignment_strategy": (RangePartitionAssignor,)}
         return PythonMember(self._consumer({}, required), producer, self._settings.transaction_seconds)
 

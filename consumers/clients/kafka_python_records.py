@@ -1,16 +1,16 @@
 """Fetching with kafka-python, so that no record can exhaust memory or block its partition."""
 
 from collections import defaultdict
-from typing import Any
 
 from kafka import KafkaConsumer
-from kafka.record.default_records import DefaultRecordBatch
-from kafka.record.util import decode_varint
 
+from streamnb.consumers.clients.kafka_python_private import accept_any_header_name
 from streamnb.consumers.record import Partition, Record
 
 # The library bounds only compressed bytes, so records are unpacked a few at a time.
 STEP, MAX_POLL_BYTES = 200, 32 * 1024 * 1024
+
+accept_any_header_name()
 
 
 def fetch(consumer: KafkaConsumer, limit: int, timeout: float) -> dict[Partition, list[Record]]:
@@ -26,20 +26,3 @@ def fetch(consumer: KafkaConsumer, limit: int, timeout: float) -> dict[Partition
         if count - before < wanted:
             break
     return fetched
-
-
-def _read_leniently(batch: Any, read: Any = DefaultRecordBatch._read_msg) -> Any:
-    """Brokers accept a header name that is not UTF-8, and the library cannot get past one.
-
-    Its bad bytes become question marks. Headers end a record, so the name is looked for from the end.
-    """
-    while True:
-        try:
-            return read(batch)
-        except UnicodeDecodeError as error:
-            length, start = decode_varint(batch._buffer, batch._pos)
-            name = batch._buffer.rindex(error.object, start, start + length)
-            batch._buffer[name + error.start : name + error.end] = b"?" * (error.end - error.start)
-
-
-DefaultRecordBatch._read_msg = _read_leniently
