@@ -1,19 +1,25 @@
-"""All that the stage needs of Kafka. Each client library, and the tests' simulation, provides it."""
+"""All that the stage needs of Kafka. `checked` provides it on either library, and so does a simulation."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from streamnb.consumers.record import Partition, Record
 
 TIMEOUT = 10.0  # seconds, for any one request
+MAX_POLL_BYTES = 32 * 1024 * 1024  # of values, once unpacked
 
 # `stable` ends at the first open transaction; `high` does not.
 type Edge = Literal["earliest", "stable", "high"]
 
 
-class Topic(NamedTuple):
+@dataclass(frozen=True)
+class Topic:
+    """`replicas` is the fewest that a partition has. A topic is still the same when they change."""
+
     id: str
     partitions: int
+    replicas: int = field(compare=False)
 
 
 class Offset(NamedTuple):
@@ -57,8 +63,9 @@ class Reader(Protocol):
 class Member(Protocol):
     """A consumer in the group, and its transactional producer. After any error, it is only closed."""
 
-    assignment: list[Partition] | None
-    """A new list at every rebalance, and None during one. Only `poll` changes it."""
+    @property
+    def assignment(self) -> list[Partition] | None:
+        """A new list at every rebalance, and None during one. Only `poll` changes it."""
 
     def subscribe(self, topics: list[str]) -> None: ...
 
@@ -85,15 +92,16 @@ class Member(Protocol):
 
 
 class Client(Protocol):
-    """Any call, here or on what it gives out, may raise Interrupted or KafkaRefusal."""
+    """Any call, here or on what it gives out, gives a valid answer or raises Interrupted or KafkaRefusal."""
 
     def topics(self, names: list[str]) -> dict[str, Topic]:
         """Those that exist."""
 
-    def config(self, topic: str) -> dict[str, str]: ...
+    def config(self, topic: str) -> dict[str, str]:
+        """It has at least `max.message.bytes` and `cleanup.policy`."""
 
-    def create(self, topic: str, config: dict[str, str]) -> None:
-        """One partition, with the cluster's replication. It is no error if the topic exists."""
+    def create(self, topic: str, config: dict[str, str], replicas: int | None) -> None:
+        """One partition. Without `replicas`, the cluster chooses. It is no error if the topic exists."""
 
     def offsets(self, partitions: list[Partition], edge: Edge) -> dict[Partition, int]: ...
 

@@ -1,4 +1,4 @@
-"""The client interface on confluent-kafka."""
+"""The stage's calls on confluent-kafka. `checked` judges the answers."""
 
 import base64
 import contextlib
@@ -40,9 +40,14 @@ CONSUMING = {
     "auto.offset.reset": "error",
     "isolation.level": "read_committed",
     "allow.auto.create.topics": False,
+    "message.max.bytes": 1000,  # to a consumer, only the least that fetch.max.bytes may be
     "enable.partition.eof": True,  # the event's offset is beyond any closing transaction marker
 }
+# The library unpacks a whole fetch at once, and zstd can shrink a record 10,000 times, so only a small fetch
+# bounds memory. A larger batch still comes, whole. A member shares its bytes among the brokers.
+MEMBER_FETCH_BYTES, LEAST_FETCH_BYTES = 48 * 1024, 16 * 1024
 PRODUCING = {"enable.idempotence": True, "allow.auto.create.topics": False}
+UNCONNECTED = {KafkaError._TIMED_OUT, KafkaError._TRANSPORT}
 REFUSALS = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -86,6 +91,19 @@ def _metadata_of(committed: TopicPartition) -> str | None:
         return error.object.decode(errors="replace")
 
 
+def _topic(described: Any) -> Topic:
+    replicas = [len(partition.replicas) for partition in described.partitions]
+    return Topic(base64.b64decode(f"{described.topic_id}==").hex(), len(replicas), min(replicas, default=0))
+
+
+def _result(future: Future) -> Any:
+    """Of an admin call. A reply that lacks an item raises a bare error, or leaves its future waiting."""
+    error = future.exception(2 * TIMEOUT)
+    if error and not isinstance(error, KafkaException):
+        raise KafkaException(KafkaError(KafkaError._BAD_MSG, "the answer was incomplete")) from error
+    return future.result()
+
+
 class ConfluentReader:
     def __init__(self, consumer: Consumer) -> None:
         self._consumer, self._partition = consumer, Partition("", 0)
@@ -126,7 +144,8 @@ class ConfluentMember:
         consumer.assign([])
 
     def subscribe(self, topics: list[str]) -> None:
-        self._consumer.subscribe(topics, self._assigned, self._revoked, self._revoked)
+        with translated("join the group"):
+            self._consumer.subscribe(topics, self._assigned, self._revoked, self._revoked)
 
     def poll(self, limit: int, timeout: float) -> dict[Partition, list[Record]]:
         with translated("read the input"):
@@ -205,7 +224,9 @@ class ConfluentClient:
         with translated("use these Kafka properties"):
             return kind(TUNING | tuning | self._config | required)
 
-    def _consumer(self, tuning: dict, required: dict) -> Consumer:
+    def _consumer(self, tuning: dict, required: dict, fetch_bytes: int) -> Consumer:
+        if "max.partition.fetch.bytes" not in self._config:  # or else the user has chosen a size
+            tuning = tuning | {"fetch.max.bytes": max(fetch_bytes, LEAST_FETCH_BYTES)}
         self._consumers.append(self._make(Consumer, CONSUMER_TUNING | tuning, CONSUMING | required))
         return self._consumers[-1]
 
@@ -220,35 +241,31 @@ class ConfluentClient:
             if self._failures.is_refused:
                 raise self._failures.error()
         self._admin.poll(0)
-        error: Any = future.exception()
-        if error and error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT):
+        error = future.exception()
+        if isinstance(error, KafkaException) and error.args[0].code() in UNCONNECTED:
             raise self._failures.error() from error
         self._failures.clear()
-        return future.result()
+        return _result(future)
 
-    def topics(self, names: list[str]) -> dict[str, Topic]:
-        found = {}
-        for name, future in self._admin.describe_topics(
-            TopicCollection(names), request_timeout=TIMEOUT
-        ).items():
+    def topics(self, names: list[str]) -> dict[str, Topic | None]:
+        found: dict[str, Topic | None] = dict.fromkeys(names)
+        futures = self._admin.describe_topics(TopicCollection(names), request_timeout=TIMEOUT)
+        for name, future in futures.items():
             action = f"describe the topic {name} at {self._settings.brokers}"
             with translated(action, KafkaError.UNKNOWN_TOPIC_OR_PART):
-                topic = self._answer(future)
-                id = base64.urlsafe_b64decode(f"{topic.topic_id}==").hex()
-                found[name] = Topic(id, len(topic.partitions))
+                found[name] = _topic(self._answer(future))
         return found
 
-    def config(self, topic: str) -> dict[str, str]:
+    def config(self, topic: str) -> dict[str, str | None]:
         resource = ConfigResource(ResourceType.TOPIC, topic)
         with translated(f"read the settings of {topic}"):
-            entries = self._admin.describe_configs([resource], request_timeout=TIMEOUT)[resource].result()
+            entries = _result(self._admin.describe_configs([resource], request_timeout=TIMEOUT)[resource])
         return {name: entry.value for name, entry in entries.items()}
 
-    def create(self, topic: str, config: dict[str, str]) -> None:
+    def create(self, topic: str, config: dict[str, str], replicas: int | None) -> None:
+        new = NewTopic(topic, 1, replicas or -1, config=config)
         with translated(f"create {topic}", KafkaError.TOPIC_ALREADY_EXISTS):
-            self._admin.create_topics([NewTopic(topic, 1, config=config)], request_timeout=TIMEOUT)[
-                topic
-            ].result()
+            _result(self._admin.create_topics([new], request_timeout=TIMEOUT)[topic])
 
     def offsets(self, partitions: list[Partition], edge: Edge) -> dict[Partition, int]:
         spec = OffsetSpec.earliest() if edge == "earliest" else OffsetSpec.latest()
@@ -256,28 +273,31 @@ class ConfluentClient:
         wanted = {TopicPartition(*partition): spec for partition in partitions}
         with translated(f"list the offsets of {partitions[0].topic}"):
             futures = self._admin.list_offsets(wanted, isolation_level=isolation, request_timeout=TIMEOUT)
-            return {Partition(p.topic, p.partition): future.result().offset for p, future in futures.items()}
+            return {Partition(p.topic, p.partition): _result(future).offset for p, future in futures.items()}
 
     def append(self, partition: Partition, record: Record) -> int:
         producer = self._appender = self._appender or self._producer({"linger.ms": 0})
         reports: list[Any] = []
         with translated(f"write to {partition.topic}"):
             produce(producer, *partition, [record], lambda _, message: reports.append(message))
-            if producer.flush(2 * TIMEOUT):
+            if producer.flush(2 * TIMEOUT) or not reports:
                 raise TimeoutError
             if reports[0].error():
                 raise KafkaException(reports[0].error())
         return reports[0].offset()
 
-    def trim(self, partition: Partition, before: int) -> None:
+    def trim(self, partition: Partition, before: int) -> int:
+        """Returns where the partition now starts."""
         with translated(f"trim {partition.topic}"):
-            cut = [TopicPartition(*partition, before)]
-            for future in self._admin.delete_records(cut, request_timeout=TIMEOUT).values():
-                future.result()
+            cut = TopicPartition(*partition, before)
+            [future] = self._admin.delete_records([cut], request_timeout=TIMEOUT).values()
+            return _result(future).low_watermark
 
     def reader(self, group: str, fetch_bytes: int) -> ConfluentReader:
         tuning = {"max.partition.fetch.bytes": fetch_bytes, "queued.max.messages.kbytes": fetch_bytes // 1024}
-        return ConfluentReader(self._consumer(tuning | {"fetch.wait.max.ms": 20}, {"group.id": group}))
+        return ConfluentReader(
+            self._consumer(tuning | {"fetch.wait.max.ms": 20}, {"group.id": group}, LEAST_FETCH_BYTES)
+        )
 
     def member(
         self, group: str, transactional_id: str, batch_bytes: int, record_bytes: int
@@ -289,7 +309,10 @@ class ConfluentClient:
         with translated("start a transactional producer"):
             producer.init_transactions(2 * TIMEOUT)
         required = {"group.id": group, "group.protocol": "classic", "partition.assignment.strategy": "range"}
-        return ConfluentMember(self._consumer({}, required), producer, self._settings.transaction_seconds)
+        with translated("describe the cluster"):
+            brokers = len(_result(self._admin.describe_cluster(request_timeout=TIMEOUT)).nodes)
+        consumer = self._consumer({}, required, MEMBER_FETCH_BYTES // max(1, brokers))
+        return ConfluentMember(consumer, producer, self._settings.transaction_seconds)
 
     def close(self) -> None:
         while self._consumers:

@@ -7,9 +7,10 @@ import cython
 from confluent_kafka import KafkaError, KafkaException
 from cython.cimports.streamnb.consumers.record import Record, new_record
 
+from streamnb.consumers.clients.client import MAX_POLL_BYTES
 from streamnb.consumers.record import Partition
 
-_STEP = 500  # the library's objects for so many messages stay in the cache
+_STEP = 100  # so many messages stay in the cache if small, and fit in memory if large
 # Called directly, a failing `headers()` returns normally and leaves its error for some later call.
 _headers_of = cython.declare(object, operator.methodcaller("headers"))
 
@@ -28,17 +29,20 @@ def fetch(consumer: Any, limit: int, timeout: float, positions: dict) -> dict:
     first = consumer.poll(timeout)  # `consume` would wait out the whole timeout for a part batch
     fetched: dict = {}
     messages = [] if first is None else [first]
+    room = MAX_POLL_BYTES
     while messages:
-        _add(messages, fetched, positions)
+        room -= _add(messages, fetched, positions)
         limit -= len(messages)
-        messages = consumer.consume(min(_STEP, limit), 0) if limit > 0 else []
+        messages = consumer.consume(min(_STEP, limit), 0) if limit > 0 and room > 0 else []
     for partition, records in fetched.items():
         positions[partition] = max(positions.get(partition, 0), records[len(records) - 1].offset + 1)
     return fetched
 
 
-def _add(messages: list, fetched: dict, positions: dict) -> None:
+def _add(messages: list, fetched: dict, positions: dict) -> int:
+    """Returns the size of their values."""
     records: list = []
+    size: cython.Py_ssize_t = 0
     topic = number = None
     for message in messages:
         if (error := message.error()) is not None:
@@ -53,6 +57,8 @@ def _add(messages: list, fetched: dict, positions: dict) -> None:
             headers = _headers_of(message)
         except (UnicodeError, SystemError):  # a name is not UTF-8, and the library gives all or none
             headers = None
-        records.append(
-            new_record(message.value(), message.key(), headers, message.timestamp()[1], message.offset())
-        )
+        value: bytes | None = message.value()
+        if value is not None:
+            size += len(value)
+        records.append(new_record(value, message.key(), headers, message.timestamp()[1], message.offset()))
+    return size

@@ -1,4 +1,4 @@
-"""The client interface on kafka-python, with a guard for each of its known faults."""
+"""The stage's calls on kafka-python, with a guard for each of its known faults. `checked` judges the answers."""
 
 import contextlib
 import logging
@@ -77,10 +77,22 @@ def watched(job: Callable[[], Any], seconds: float = 2 * TIMEOUT) -> Any:
 
 
 def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -> Any:
-    # A null header value can be read, but not sent.
-    headers = [(name, value or b"") for name, value in record.headers] if record.headers else None
+    headers = record.headers and [
+        (name, private.NULL_HEADER if value is None else value) for name, value in record.headers
+    ]
     timestamp = record.timestamp if record.timestamp > 0 else None
     return producer.send(topic, record.value, record.key, headers, partition, timestamp)
+
+
+def _topic(described: dict[str, Any]) -> Topic | None:
+    error = errors.for_code(described["error_code"])
+    if error is errors.UnknownTopicOrPartitionError:
+        return None
+    if error is not errors.NoError:
+        with translated(f"describe the topic {described['name']}"):
+            raise error()
+    id, replicas = described.get("topic_id"), [len(each["replica_nodes"]) for each in described["partitions"]]
+    return Topic(str(id or "").replace("-", ""), len(replicas), min(replicas, default=0))
 
 
 class FailureLog(logging.Handler):
@@ -106,9 +118,9 @@ class PythonReader:
         with translated(f"read {self._partition.topic}"):
             return fetch(self._consumer, 500, timeout).get(Partition(*self._partition), [])
 
-    def position(self) -> int:
+    def position(self) -> int | None:
         with translated(f"read {self._partition.topic}"):
-            return self._consumer.position(self._partition, TIMEOUT_MS) or 0
+            return self._consumer.position(self._partition, TIMEOUT_MS)
 
 
 class PythonMember(ConsumerRebalanceListener):
@@ -159,9 +171,9 @@ class PythonMember(ConsumerRebalanceListener):
             self._consumer.seek(TopicPartition(*partition), offset)
             self.resume(partition)
 
-    def position(self, partition: Partition) -> int:
+    def position(self, partition: Partition) -> int | None:
         with translated("read the input"):
-            return self._consumer.position(TopicPartition(*partition), TIMEOUT_MS) or 0
+            return self._consumer.position(TopicPartition(*partition), TIMEOUT_MS)
 
     def pause(self, partition: Partition) -> None:
         self._consumer.pause(TopicPartition(*partition))
@@ -210,6 +222,7 @@ class PythonMember(ConsumerRebalanceListener):
 
 class PythonClient:
     def __init__(self, settings: ClientSettings) -> None:
+        private.accept_any_header()
         self._settings, self._config = settings, settings.for_kafka_python()
         self._closers: list[Callable[[], Any]] = []
         self._appender: KafkaProducer | None = None
@@ -247,30 +260,21 @@ class PythonClient:
         self._closers += [lambda: producer.close(timeout=0), private.sender_stopper(producer)]
         return producer
 
-    def topics(self, names: list[str]) -> dict[str, Topic]:
+    def topics(self, names: list[str]) -> dict[str, Topic | None]:
         with translated(f"reach {self._settings.brokers}"), self._explained(is_advertised=True):
             described = watched(lambda: self._admin.describe_topics(names))
-        found = {}
-        for topic in described:
-            error = errors.for_code(topic["error_code"])
-            if error is errors.NoError:
-                found[topic["name"]] = Topic(
-                    str(topic["topic_id"]).replace("-", ""), len(topic["partitions"])
-                )
-            elif error is not errors.UnknownTopicOrPartitionError:
-                with translated(f"describe the topic {topic['name']}"):
-                    raise error()
-        return found
+        return {topic["name"]: _topic(topic) for topic in described}
 
-    def config(self, topic: str) -> dict[str, str]:
+    def config(self, topic: str) -> dict[str, str | None]:
         resource = ConfigResource(ConfigResourceType.TOPIC, topic)
         with translated(f"read the settings of {topic}"):
             described = watched(lambda: self._admin.describe_configs([resource], config_filter="all"))
-        return {name: entry["value"] for name, entry in described["topic"][topic].items()}
+        return {name: entry["value"] for name, entry in described.get("topic", {}).get(topic, {}).items()}
 
-    def create(self, topic: str, config: dict[str, str]) -> None:
+    def create(self, topic: str, config: dict[str, str], replicas: int | None) -> None:
+        new = {"num_partitions": 1, "replication_factor": replicas or -1, "configs": config}
         with translated(f"create {topic}"), contextlib.suppress(errors.TopicAlreadyExistsError):
-            watched(lambda: self._admin.create_topics({topic: {"num_partitions": 1, "configs": config}}))
+            watched(lambda: self._admin.create_topics({topic: new}))
 
     def offsets(self, partitions: list[Partition], edge: Edge) -> dict[Partition, int]:
         spec = OffsetSpec.EARLIEST if edge == "earliest" else OffsetSpec.LATEST
@@ -285,9 +289,12 @@ class PythonClient:
         with translated(f"write to {partition.topic}"):
             return _send(producer, *partition, record).get(2 * TIMEOUT).offset
 
-    def trim(self, partition: Partition, before: int) -> None:
+    def trim(self, partition: Partition, before: int) -> int | None:
+        """Returns where the partition now starts."""
+        place = TopicPartition(*partition)
         with translated(f"trim {partition.topic}"):
-            watched(lambda: self._admin.delete_records({TopicPartition(*partition): before}))
+            trimmed = watched(lambda: self._admin.delete_records({place: before}))
+        return trimmed.get(place, {}).get("low_watermark")
 
     def reader(self, group: str, fetch_bytes: int) -> PythonReader:
         return PythonReader(self._consumer({"max_partition_fetch_bytes": fetch_bytes}, {"group_id": None}))

@@ -9,10 +9,17 @@ from collections.abc import Callable
 from typing import Any
 
 from kafka import KafkaConsumer, KafkaProducer
-from kafka.record.default_records import DefaultRecordBatch
+from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from kafka.record.util import decode_varint
 
 CONNECTION_LOG = "kafka.net.manager"
+
+
+class _Null(bytes):
+    pass
+
+
+NULL_HEADER = _Null()  # `send` refuses None as a header's value, though the batch that it builds takes one
 
 
 def keep_rejoining(consumer: KafkaConsumer) -> None:
@@ -48,6 +55,23 @@ def _read_leniently(batch: Any, read: Any = DefaultRecordBatch._read_msg) -> Any
             batch._buffer[name + error.start : name + error.end] = b"?" * (error.end - error.start)
 
 
-def accept_any_header_name() -> None:
-    """Brokers accept a name that is not UTF-8, which would block its partition. Its bad bytes become `?`."""
+def _append_with_nulls(
+    builder: Any,
+    offset: int,
+    timestamp: int | None,
+    key: bytes | None,
+    value: bytes | None,
+    headers: list,
+    append: Any = DefaultRecordBatchBuilder.append,
+) -> Any:
+    if headers:
+        headers = [(name, None if given is NULL_HEADER else given) for name, given in headers]
+    return append(builder, offset, timestamp, key, value, headers)
+
+
+def accept_any_header() -> None:
+    """NULL_HEADER is written as null. A name that is not UTF-8, which brokers accept and which would block
+    its partition, is read with `?` for its bad bytes.
+    """
     DefaultRecordBatch._read_msg = _read_leniently
+    DefaultRecordBatchBuilder.append = _append_with_nulls

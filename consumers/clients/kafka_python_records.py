@@ -1,16 +1,14 @@
-"""Fetching with kafka-python, so that no record can exhaust memory or block its partition."""
+"""Fetching with kafka-python, so that no record can exhaust memory."""
 
 from collections import defaultdict
 
 from kafka import KafkaConsumer
 
-from streamnb.consumers.clients.kafka_python_private import accept_any_header_name
+from streamnb.consumers.clients.client import MAX_POLL_BYTES
 from streamnb.consumers.record import Partition, Record
 
 # The library bounds only compressed bytes, so records are unpacked a few at a time.
-STEP, MAX_POLL_BYTES = 200, 32 * 1024 * 1024
-
-accept_any_header_name()
+STEP = 200
 
 
 def fetch(consumer: KafkaConsumer, limit: int, timeout: float) -> dict[Partition, list[Record]]:

@@ -92,10 +92,13 @@ def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> Layout:
     """Checks the user's topics, and only then creates the group's own."""
     topics = existing(client, [*plan.sources, plan.output])
     own = list(plan.own_topics)
+    replicas = max(topics[name].replicas for name in plan.sources)
     if may_create:
-        _create(client, {name: plan.own_topics[name] for name in own if name not in client.topics(own)}, host)
+        present = client.topics(own)
+        _warn_of_fewer(replicas, present)
+        _create(client, {name: plan.own_topics[name] for name in own if name not in present}, replicas, host)
     topics |= existing(client, own)
-    configs = {name: _config(client, name, host) for name in [plan.output, *own]}
+    configs = {name: client.config(name) for name in [plan.output, *own]}
     for name in own[:2]:
         _check_state_topic(name, topics[name], configs[name])
     output, lessons, _, dead_letters = (record_limit(name, config) for name, config in configs.items())
@@ -105,13 +108,23 @@ def prepare(client: Client, plan: Plan, host: Host, may_create: bool) -> Layout:
         for name in plan.sources
         for number in range(topics[name].partitions)
     }
-    either = configs[plan.output].get("message.timestamp.difference.max.ms", sys.maxsize)
-    before, after = (
-        int(configs[plan.output].get(f"message.timestamp.{side}.max.ms", either))
-        for side in ("before", "after")
-    )
+    before, after = timestamp_bounds(configs[plan.output])
     limits = Limits(output, min(lessons, MAX_RECORD_BYTES), dead_letters, needs_key, before, after)
     return Layout(topics, origins, limits)
+
+
+def timestamp_bounds(config: dict[str, str]) -> tuple[int, int]:
+    """How many milliseconds before and after the present an output may be stamped.
+
+    Retention runs from the stamp, so an output must have half of it left, for its readers.
+    """
+    either = config.get("message.timestamp.difference.max.ms", sys.maxsize)
+    before, after = (
+        int(config.get(f"message.timestamp.{side}.max.ms", either)) for side in ("before", "after")
+    )
+    retention = int(config.get("retention.ms", -1))
+    expires = retention >= 0 and "delete" in config["cleanup.policy"]
+    return min(before, retention // 2) if expires else before, after
 
 
 def record_limit(topic: str, config: dict[str, str]) -> int:
@@ -123,14 +136,25 @@ def record_limit(topic: str, config: dict[str, str]) -> int:
     return limit
 
 
-def _create(client: Client, missing: dict[str, dict[str, str]], host: Host) -> None:
+def _warn_of_fewer(replicas: int, topics: dict[str, Topic]) -> None:
+    if names := [name for name, topic in topics.items() if topic.replicas < replicas]:
+        log.warning(
+            "The input has %d replicas, but there are fewer of %s: add some with kafka-reassign-partitions.sh.",
+            replicas,
+            ", ".join(names),
+        )
+
+
+def _create(client: Client, missing: dict[str, dict[str, str]], replicas: int, host: Host) -> None:
+    asked = replicas if replicas > 1 else None  # the cluster's default is no fewer, and may be safer
     try:
         for name, config in missing.items():
-            client.create(name, config)
+            client.create(name, config, asked)
             log.info("Created the topic %s.", name)
     except KafkaRefusal as refusal:
         commands = [
             f"  kafka-topics.sh --bootstrap-server BROKERS --create --topic {name} --partitions 1"
+            + (f" --replication-factor {asked}" if asked else "")
             + "".join(f" --config {key}={value}" for key, value in config.items())
             for name, config in missing.items()
         ]
@@ -142,17 +166,9 @@ def _create(client: Client, missing: dict[str, dict[str, str]], host: Host) -> N
     raise Interrupted(f"{', '.join(missing)} did not appear after being created")
 
 
-def _config(client: Client, topic: str, host: Host) -> dict[str, str]:
-    for _ in range(10):
-        if config := client.config(topic):
-            return config
-        host.sleep(0.1)
-    raise KafkaRefusal(f"cannot read the settings of {topic}: the stage needs the DescribeConfigs permission")
-
-
 def _check_state_topic(name: str, topic: Topic, config: dict[str, str]) -> None:
     if topic.partitions != 1:
         raise KafkaRefusal(f"{name} has {topic.partitions} partitions, and must have one")
     for key, value in STATE_CONFIG.items():
-        if config[key] != value:
-            raise KafkaRefusal(f"{name} has {key}={config[key]}, which would lose labels: set it to {value}")
+        if (found := config.get(key)) != value:
+            raise KafkaRefusal(f"{name} has {key}={found}, which would lose labels: set it to {value}")

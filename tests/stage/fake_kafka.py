@@ -131,8 +131,8 @@ class Cluster:
         self.generation, self.is_rebalancing = 0, False
         self._ids = itertools.count()
 
-    def create(self, name, partitions=1, config=None):
-        self.topics[name] = Topic(f"{next(self._ids):032x}", partitions)
+    def create(self, name, partitions=1, config=None, replicas=1):
+        self.topics[name] = Topic(f"{next(self._ids):032x}", partitions, replicas)
         self.configs[name] = {"max.message.bytes": self.record_limit, "cleanup.policy": "delete"} | (
             config or {}
         )
@@ -309,10 +309,10 @@ class FakeClient:
     def config(self, topic):
         return self.cluster.configs[topic]
 
-    def create(self, topic, config):
+    def create(self, topic, config, replicas):
         self.process.call()
         if topic not in self.cluster.topics:
-            self.cluster.create(topic, 1, config)
+            self.cluster.create(topic, 1, config, replicas or 1)
 
     def offsets(self, partitions, edge):
         self.process.call()

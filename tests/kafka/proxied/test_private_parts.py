@@ -95,8 +95,15 @@ def test_a_hang_up_during_the_login_is_told_from_any_other(connect_through):
         connect_through(HangUpOn("SaslHandshake"), {"security.protocol": "SASL_PLAINTEXT"} | login)
 
 
+def test_a_null_header_value_and_an_empty_one_are_written_as_they_are(scene, connect_through):
+    scene.create("out")
+    headers = [("null", None), ("empty", b""), ("full", b"1")]
+    connect_through(Tap()).append(Partition(scene.name("out"), 0), Record(b"1", None, headers))
+    assert [record.headers() for record in scene.read("out")] == [headers]
+
+
 def test_a_header_name_that_is_not_utf8_is_read_with_question_marks():
-    kafka_python_private.accept_any_header_name()
+    kafka_python_private.accept_any_header()
     builder = MemoryRecordsBuilder(magic=2, compression_type=0, batch_size=1000)
     builder.append(0, None, b"a\xff\xfeb", [("aXYb", b"1"), ("good", b"2")])
     builder.close()
