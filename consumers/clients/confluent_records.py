@@ -8,6 +8,7 @@ from confluent_kafka import KafkaError, KafkaException
 from cython.cimports.streamnb.consumers.record import Record, new_record
 
 from streamnb.consumers.clients.client import MAX_POLL_BYTES
+from streamnb.consumers.clients.private_parts import headers_after_failure
 from streamnb.consumers.record import Partition
 
 _STEP = 100  # so many messages stay in the cache if small, and fit in memory if large
@@ -55,8 +56,8 @@ def _add(messages: list, fetched: dict, positions: dict) -> int:
             records = fetched.setdefault(Partition(topic, number), [])
         try:
             headers = _headers_of(message)
-        except (UnicodeError, SystemError):  # a name is not UTF-8, and the library gives all or none
-            headers = None
+        except (UnicodeError, SystemError):
+            headers = headers_after_failure(message)
         value: bytes | None = message.value()
         if value is not None:
             size += len(value)

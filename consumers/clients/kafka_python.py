@@ -11,7 +11,7 @@ from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.structs import OffsetAndMetadata, TopicPartition
 
-from streamnb.consumers.clients import kafka_python_private as private
+from streamnb.consumers.clients import private_parts
 from streamnb.consumers.clients.client import TIMEOUT, Edge, Offset, Topic, Write
 from streamnb.consumers.clients.failures import Failures
 from streamnb.consumers.clients.kafka_python_records import fetch
@@ -78,7 +78,7 @@ def watched(job: Callable[[], Any], seconds: float = 2 * TIMEOUT) -> Any:
 
 def _send(producer: KafkaProducer, topic: str, partition: int, record: Record) -> Any:
     headers = record.headers and [
-        (name, private.NULL_HEADER if value is None else value) for name, value in record.headers
+        (name, private_parts.NULL_HEADER if value is None else value) for name, value in record.headers
     ]
     timestamp = record.timestamp if record.timestamp > 0 else None
     return producer.send(topic, record.value, record.key, headers, partition, timestamp)
@@ -101,7 +101,7 @@ class FailureLog(logging.Handler):
         self.seen = seen
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.seen.note(record.getMessage() + (" in login" if private.was_logging_in(record) else ""))
+        self.seen.note(record.getMessage() + (" in login" if private_parts.was_logging_in(record) else ""))
 
 
 class PythonReader:
@@ -133,7 +133,7 @@ class PythonMember(ConsumerRebalanceListener):
     # These two run on the I/O thread, so they only set flags.
     def on_partitions_revoked(self, revoked: Any) -> None:
         self.assignment = self._membership = None
-        private.keep_rejoining(self._consumer)
+        private_parts.keep_rejoining(self._consumer)
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         self.assignment, self._membership = sorted(Partition(*partition) for partition in assigned), None
@@ -186,7 +186,7 @@ class PythonMember(ConsumerRebalanceListener):
         try:
             yield
         except errors.KafkaError as error:
-            raise private.first_failure(self._producer) or error from None
+            raise private_parts.first_failure(self._producer) or error from None
 
     def commit(self, writes: list[Write], offsets: dict[Partition, Offset]) -> None:
         producer, membership = self._producer, self._membership
@@ -222,7 +222,7 @@ class PythonMember(ConsumerRebalanceListener):
 
 class PythonClient:
     def __init__(self, settings: ClientSettings) -> None:
-        private.accept_any_header()
+        private_parts.accept_any_header()
         self._settings, self._config = settings, settings.for_kafka_python()
         self._closers: list[Callable[[], Any]] = []
         self._appender: KafkaProducer | None = None
@@ -238,7 +238,7 @@ class PythonClient:
     def _explained(self, is_advertised: bool = False) -> Iterator[None]:
         """The library tells why it cannot connect only to its log, and then raises a timeout."""
         failures = FailureLog(Failures(self._settings, is_advertised))
-        log = logging.getLogger(private.CONNECTION_LOG)
+        log = logging.getLogger(private_parts.CONNECTION_LOG)
         log.setLevel(logging.WARNING)
         log.addHandler(failures)
         try:
@@ -257,7 +257,7 @@ class PythonClient:
     def _producer(self, required: dict) -> KafkaProducer:
         # Back-to-back transactions sleep for the backoff.
         producer = self._make(KafkaProducer, {"retry_backoff_ms": 5, "linger_ms": 50}, PRODUCING | required)
-        self._closers += [lambda: producer.close(timeout=0), private.sender_stopper(producer)]
+        self._closers += [lambda: producer.close(timeout=0), private_parts.sender_stopper(producer)]
         return producer
 
     def topics(self, names: list[str]) -> dict[str, Topic | None]:

@@ -1,17 +1,18 @@
-"""Each of kafka-python's private parts that is used, shown by the fault that it mends."""
+"""Each private part of a library that is used, shown by the fault that it mends."""
 
+import contextlib
 import threading
 
 import pytest
 from confluent_kafka.admin import NewPartitions
-from kafka.record import MemoryRecords, MemoryRecordsBuilder
+from kafka import KafkaProducer
 
-from streamnb.consumers.clients import kafka_python, kafka_python_private
+from streamnb.consumers.clients import kafka_python
 from streamnb.consumers.clients.client import Write
 from streamnb.consumers.errors import Interrupted
 from streamnb.consumers.record import Partition, Record
 from tests.kafka.broker import wait_for
-from tests.kafka.proxied.proxy import HangUp, Tap
+from tests.kafka.proxied.proxy import HangUpOn, Tap
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("proxy")]
 
@@ -19,16 +20,6 @@ pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("proxy")]
 @pytest.fixture
 def client():
     return "kafka-python"
-
-
-class HangUpOn(Tap):
-    def __init__(self, kind):
-        super().__init__()
-        self.kind = kind
-
-    def on_request(self, request):
-        if request.kind == self.kind:
-            raise HangUp
 
 
 class Gate(Tap):
@@ -102,10 +93,18 @@ def test_a_null_header_value_and_an_empty_one_are_written_as_they_are(scene, con
     assert [record.headers() for record in scene.read("out")] == [headers]
 
 
-def test_a_header_name_that_is_not_utf8_is_read_with_question_marks():
-    kafka_python_private.accept_any_header()
-    builder = MemoryRecordsBuilder(magic=2, compression_type=0, batch_size=1000)
-    builder.append(0, None, b"a\xff\xfeb", [("aXYb", b"1"), ("good", b"2")])
-    builder.close()
-    [record] = MemoryRecords(bytes(builder.buffer()).replace(b"XY", b"\xff\xfe")).next_batch()
-    assert (record.value, record.headers) == (b"a\xff\xfeb", [("a??b", b"1"), ("good", b"2")])
+@pytest.mark.parametrize(("client", "mended"), [("kafka-python", "a??b"), ("confluent", "?")])
+def test_a_header_name_that_is_not_utf8_costs_no_header(scene, connect_through, mended):
+    class NotUTF8(str):
+        def encode(self, *arguments):
+            return b"a\xff\xfeb"
+
+    scene.create("in")
+    headers = [("first", b"1"), (NotUTF8("abcd"), b"2"), ("é", b""), (NotUTF8("abcd"), b"4")]
+    with contextlib.closing(KafkaProducer(bootstrap_servers=scene.brokers)) as producer:
+        producer.send(scene.name("in"), b"a\xff\xfeb", headers=headers).get(60)
+    reader = connect_through(Tap()).reader(scene.group, 100_000)
+    reader.seek(Partition(scene.name("in"), 0), 0)
+    [record] = wait_for(lambda: reader.poll(0.1), "the record")
+    assert record.value == b"a\xff\xfeb"
+    assert record.headers == [("first", b"1"), (mended, b"2"), ("é", b""), (mended, b"4")]
