@@ -6,8 +6,7 @@ from streamnb.consumers.clients.libraries import connect
 from streamnb.consumers.connection.client_settings import ClientSettings
 from tests.kafka.broker import NoBroker
 from tests.kafka.proxied.proxy import proxied_broker
-from tests.kafka.scene import Scene
-from tests.operations.tools import missing
+from tests.missing import missing
 
 QUICK_RETENTION = {"log.retention.check.interval.ms": 500, "log.initial.task.delay.ms": 0}
 
@@ -17,14 +16,13 @@ def proxy():
     try:
         with proxied_broker(QUICK_RETENTION) as running:
             yield running
-    except NoBroker:
-        missing("Java and Maven, to run a broker behind a proxy")
+    except NoBroker as reason:
+        missing(f"a broker to stand behind the proxy: {reason}")
 
 
 @pytest.fixture
-def scene(proxy, client, tmp_path):
-    with Scene(proxy.address, client, tmp_path) as scene:
-        yield scene
+def cluster(proxy):
+    return proxy.address, []
 
 
 @pytest.fixture

@@ -73,6 +73,18 @@ class Loss(Tap):
         return reply
 
 
+class HangUpOn(Tap):
+    """Loses every request of one kind."""
+
+    def __init__(self, kind):
+        super().__init__()
+        self.kind = kind
+
+    def on_request(self, request):
+        if request.kind == self.kind:
+            raise HangUp
+
+
 class Rewrite(Tap):
     """Has `change` alter the next `times` replies of one of kafka-python's response classes."""
 
@@ -89,6 +101,7 @@ class Rewrite(Tap):
         header, body = reply[: 4 + has_tags], reply[4 + has_tags :]
         decoded = self.response.decode(body, version=request.version)
         self.change(decoded)
+        decoded._header = None  # the library leaves it unset, and `encode` looks at it
         return header + bytes(decoded.encode(version=request.version))
 
 
