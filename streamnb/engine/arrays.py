@@ -12,6 +12,11 @@ State = dict[str, Any]
 """What a table or kernel has learned: arrays and JSON values by name. It shares no memory with them."""
 
 
+def struct_type(*fields: tuple[str, str]) -> np.dtype[Any]:
+    """The dtype of a struct in a .pxd file. Its items have attributes, which mypy denies to numpy's `void`."""
+    return np.dtype(list(fields), align=True)
+
+
 def grown(view: Any, *least: int) -> Array:
     """A zero-padded copy of at least that shape. An axis that must grow doubles, so growth is amortised."""
     old = np.asarray(view)

@@ -27,7 +27,7 @@ class Labels:
         self.weighted = weights is not None
         if weights is not None:
             self.weights = weights
-            for row in np.flatnonzero(~((weights >= 0) & (weights <= MAX_COUNT)))[:1]:
+            for row in np.flatnonzero(~((weights >= 0) & (weights <= MAX_COUNT)))[:1].tolist():
                 try:
                     checked_weight(float(weights[row]))
                 except BadMessage as error:

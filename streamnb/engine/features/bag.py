@@ -8,12 +8,13 @@ import numpy as np
 from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 from cython.cimports.streamnb.engine.features.hashing import EMPTY_KEY, extend_key
 
-from streamnb.engine.arrays import grown
+from streamnb.engine.arrays import grown, struct_type
 from streamnb.engine.features import names
 
-ENTRY = np.dtype(
-    [("key", "u8"), ("value", "f8")]
-    + [(name, "i4") for name in ("row", "group", "prefix", "prefix_end", "start", "end")]
+ENTRY = struct_type(
+    ("key", "u8"),
+    ("value", "f8"),
+    *[(name, "i4") for name in ("row", "group", "prefix", "prefix_end", "start", "end")],
 )
 # Slots are placed by a secret multiplier, so that no text can be written to crowd them.
 SALT = int.from_bytes(os.urandom(8)) | 1

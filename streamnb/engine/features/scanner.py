@@ -9,11 +9,12 @@ from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.features.hashing import EMPTY_KEY, extend_key
 from cython.cimports.streamnb.engine.features.vocabulary import Vocabulary
 
+from streamnb.engine.arrays import struct_type
 from streamnb.engine.features import characters
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_MESSAGE_BYTES
 
-TOKEN = np.dtype([("key", "u8"), ("start", "i4"), ("end", "i4"), ("kind", "i4"), ("capitals", "i4")])
+TOKEN = struct_type(("key", "u8"), ("start", "i4"), ("end", "i4"), ("kind", "i4"), ("capitals", "i4"))
 KINDS = {
     "space": SPACE,
     "word": WORD,

@@ -8,11 +8,11 @@ from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.features.hashing import EMPTY_KEY, extend_key
 from cython.cimports.streamnb.engine.memory import prefetch
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
+from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
 from streamnb.engine.features.bag import SALT
 from streamnb.engine.features.names import any_starts_with, name_of
 
-SLOT = np.dtype([("key", "u8"), ("row_plus_one", "i8")])
+SLOT = struct_type(("key", "u8"), ("row_plus_one", "i8"))
 CACHED_SLOTS = cython.declare(cython.int, 1 << 15)
 
 

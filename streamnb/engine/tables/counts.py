@@ -10,11 +10,10 @@ from cython.cimports.streamnb.engine.features.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.memory import prefetch
 from cython.cimports.streamnb.engine.products import Products
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
+from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
 
-ROW = np.dtype(
-    [("total", "f8"), ("start", "u4"), ("group", "i4"), ("length", "u2"), ("room", "u2"), ("dense", "i4")],
-    align=True,
+ROW = struct_type(
+    ("total", "f8"), ("start", "u4"), ("group", "i4"), ("length", "u2"), ("room", "u2"), ("dense", "i4")
 )
 ROUNDING = cython.declare(cython.const[cython.double], 1e-9)
 MOST_MULTIPLICATIONS = cython.declare(cython.const[cython.int], 16)

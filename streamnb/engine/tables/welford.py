@@ -6,12 +6,12 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.tables.counts import less
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown
+from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
 from streamnb.engine.features.names import name_of, quoted
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_NUMBER
 
-MOMENTS = np.dtype([("weight", "f8"), ("mean", "f8"), ("variance", "f8")])
+MOMENTS = struct_type(("weight", "f8"), ("mean", "f8"), ("variance", "f8"))
 
 
 @cython.cfunc
