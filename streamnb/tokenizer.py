@@ -1,12 +1,12 @@
 """Text to the token counts that the count models learn."""
 
-import threading
 from collections.abc import Iterable
 from typing import Any
 
 from streamnb.engine.features.bag import Bag
 from streamnb.engine.features.scanner import Scanner
 from streamnb.engine.kernels.settings import whole_number
+from streamnb.engine.lock import Lock
 from streamnb.errors import BadMessageType, BadSetting
 from streamnb.stop_words import ENGLISH
 
@@ -38,13 +38,12 @@ class Tokenizer:
             "stop_words": sorted(set(words)),
             "binary": bool(binary),
         }
-        self._scanner, self._bag, self._lock = self.scanner(), Bag(), threading.Lock()
+        self._scanner, self._bag, self._lock = self.scanner(), Bag(), Lock()
 
     def __call__(self, text: str) -> dict[str, int]:
         if not isinstance(text, str):
             raise BadMessageType(f"a Tokenizer takes a text, not {type(text).__name__}")
-        with self._lock:
-            return self._scanner.tally(str.__str__(text), self._bag)
+        return self._lock.run(self._scanner.tally, str.__str__(text), self._bag)
 
     def settings(self) -> dict[str, Any]:
         """Its arguments. Stop words are spelled out, so that a saved model does not depend on our list."""

@@ -17,9 +17,21 @@ def struct_type(*fields: tuple[str, str]) -> np.dtype[Any]:
     return np.dtype(list(fields), align=True)
 
 
+def array_of(view: Any) -> Array:
+    """The array behind a memoryview.
+
+    `np.asarray` would hide what goes wrong meanwhile: it turns Ctrl-C into a ValueError as it parses a struct's
+    format, and short of memory it returns a copy. So that is only for a view of part of an array.
+    """
+    return view.base if view.base.size == view.size else np.asarray(view)
+
+
 def grown(view: Any, *least: int) -> Array:
-    """A zero-padded copy of at least that shape. An axis that must grow doubles, so growth is amortised."""
-    old = np.asarray(view)
+    """A zero-padded copy of at least that shape. An axis that must grow doubles, so growth is amortised.
+
+    Arrays that must keep one length are replaced in one assignment, so that if one fails to grow, none has.
+    """
+    old = array_of(view)
     shape = [
         has if has >= needs else max(needs, 2 * has) for has, needs in zip(old.shape, least, strict=True)
     ]
@@ -28,8 +40,19 @@ def grown(view: Any, *least: int) -> Array:
     return new
 
 
+def zeroed(view: Any) -> Array:
+    """Zeros of the same shape and type. Unlike `np.zeros_like`, it touches no page until that is used."""
+    old = array_of(view)
+    return np.zeros(old.shape, old.dtype)
+
+
+def is_masked(value: Any) -> bool:
+    """Whether it is one of numpy's masked arrays or values. Naming `np.ma` would import it, which is slow."""
+    return isinstance(value, np.ndarray) and hasattr(value, "mask")
+
+
 def bytes_in(*views: Any) -> int:
-    return sum(np.asarray(view).nbytes for view in views)
+    return sum(view.nbytes for view in views)
 
 
 def require(condition: Any, what: str) -> None:

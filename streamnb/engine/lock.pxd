@@ -8,4 +8,5 @@ cdef class Lock:
     cdef unsigned long brief_holder
 
     cdef bint acquire(self) except -1
+    cdef int join_queue(self) except -1
     cdef int release(self, bint brief) except -1

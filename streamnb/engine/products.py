@@ -18,10 +18,12 @@ class Products:
         self.pending = np.ones(2)
         self.logs = np.zeros(2)
 
-    def reset(self, size: cython.int) -> cython.int:
+    def reserve(self, size: cython.int) -> cython.int:
         if size > self.logs.shape[0]:
-            self.pending = grown(self.pending, size)
-            self.logs = grown(self.logs, size)
+            self.pending, self.logs = grown(self.pending, size), grown(self.logs, size)
+        return 0
+
+    def reset(self, size: cython.int) -> cython.int:
         self.size = size
         self.reach = 1.0
         for index in range(size):
@@ -39,11 +41,8 @@ class Products:
 
     def multiply(self, index: cython.int, factor: float) -> cython.int:
         """By a positive factor of any size, for which no room need be made."""
-        if 1e-200 < self.pending[index] * factor < 1e200:
-            self.pending[index] *= factor
-        else:
-            self.logs[index] += log(self.pending[index])
-            self.pending[index] = factor
+        product = multiplied(Product(self.pending[index], self.logs[index]), factor)
+        self.pending[index], self.logs[index] = product.pending, product.logs
         return 0
 
     def settle(self) -> cython.int:
@@ -58,14 +57,10 @@ class Products:
 class RecentLogs:
     """The log of one number a class, where a lesson seldom changes more than one of them."""
 
-    def __init__(self) -> None:
-        self.arguments = np.zeros(0)
-        self.logs = np.zeros(0)
+    def __init__(self, size: int) -> None:
+        self.arguments, self.logs = np.ones(size), np.zeros(size)
 
     def refresh(self, arguments: cython.double[::1], size: cython.int) -> cython.int:
-        if size > self.logs.shape[0]:
-            self.arguments = np.ones(2 * size)
-            self.logs = np.zeros(2 * size)
         for index in range(size):
             if arguments[index] != self.arguments[index]:
                 self.arguments[index] = arguments[index]

@@ -4,6 +4,8 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import exp, log
 
+from streamnb.engine.arrays import array_of
+
 SCORES, LOG_PROBABILITIES, PROBABILITIES = RAW, LOGS, SHARES  # the outputs, for Python callers
 # numpy's exp is vectorised, which repays calling it from about here.
 FEWEST_FOR_NUMPY = cython.declare(cython.Py_ssize_t, 800)
@@ -76,7 +78,7 @@ def finish(
         with cython.nogil:
             for row in range(first, last):
                 subtract_best(scores, row * classes, classes)
-        behind = np.asarray(scores)[first * classes : last * classes].reshape(-1, classes)
+        behind = array_of(scores)[first * classes : last * classes].reshape(-1, classes)
         with np.errstate(under="ignore"):
             if output == LOGS:
                 behind -= np.log(np.exp(behind).sum(axis=1, keepdims=True))

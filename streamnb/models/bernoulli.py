@@ -4,10 +4,11 @@ import numpy as np
 
 from streamnb.engine.kernels.bernoulli import BernoulliKernel
 from streamnb.models.counting import CountModel
+from streamnb.models.online import locked
 from streamnb.tokenizer import Tokenizer
 
 
-class BernoulliNB(CountModel):
+class BernoulliNB(CountModel[BernoulliKernel]):
     """Naive Bayes for features that are present or absent. An absent feature is evidence too.
 
     A number is present if it is above `binarize`. None and NaN are neither present nor absent. The other
@@ -50,10 +51,11 @@ class BernoulliNB(CountModel):
         )
 
     @property
+    @locked
     def feature_log_prob_(self) -> np.ndarray:
         """The log probability that a feature is present, by class and feature."""
-        with self._fitted() as kernel:
-            return kernel.log_chances(kernel.vocabulary.live_rows()).T[kernel.classes.sorted_codes()]
+        kernel = self._prepared_kernel()
+        return kernel.log_chances(kernel.vocabulary.live_rows()).T[kernel.classes.sorted_codes()]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

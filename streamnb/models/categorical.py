@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+from streamnb.engine.batch import batches
 from streamnb.engine.batch.columns import Columns
 from streamnb.engine.batch.labels import Labels
 from streamnb.engine.batch.matrix import Matrix
@@ -11,9 +12,10 @@ from streamnb.engine.kernels.categorical import CategoricalKernel
 from streamnb.errors import BadSetting
 from streamnb.models.counting import CountModel
 from streamnb.models.inputs import Table
+from streamnb.models.online import locked
 
 
-class CategoricalNB(CountModel):
+class CategoricalNB(CountModel[CategoricalKernel]):
     """Naive Bayes for fields that each hold one of a set of values: strings, numbers or booleans.
 
     A field's categories are the values that it has had. In a bare array of whole numbers, as in scikit-learn,
@@ -50,7 +52,9 @@ class CategoricalNB(CountModel):
         )
         self.min_categories, self.half_life, self.max_features = min_categories, half_life, max_features
 
-    def _read_codes(self, kernel: Any, table: Table, names: Sequence[Any]) -> tuple[np.ndarray | None, Any]:
+    def _read_codes(
+        self, kernel: CategoricalKernel, table: Table, names: Sequence[Any]
+    ) -> tuple[np.ndarray | None, Any]:
         if table.values.dtype.kind not in "iuf":
             return None, None
         pins = not kernel.max_features and (isinstance(names, range) or self.min_categories is not None)
@@ -59,21 +63,26 @@ class CategoricalNB(CountModel):
         return kernel.columns.read(table.dense(), self._least_sizes(len(names)))
 
     def _as_matrix(
-        self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
+        self, kernel: CategoricalKernel, table: Table, names: Sequence[Any]
     ) -> tuple[Matrix, Columns] | None:
-        """Codes become a matrix with a column for each category, unless they are too few to repay that."""
-        if not learning and table.values.shape[0] * len(names) <= 64:
+        if table.values.shape[0] * len(names) <= 64:
             return None
-        codes, sizes = self._read_codes(kernel, table, names)
-        if codes is None or not kernel.columns.is_worthwhile(codes, sizes):
-            return None
-        return Matrix(place_codes(codes, sizes)), kernel.columns.columns_for(kernel, sizes, learning)
+        return one_hot_matrix(kernel, *self._read_codes(kernel, table, names))
 
-    def _learn_records(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
-        _, sizes = self._read_codes(kernel, table, names)
-        super()._learn_records(kernel, table, names, lessons)
-        if sizes is not None and kernel.columns.pins:
-            kernel.columns.columns_for(kernel, sizes, True).pin(kernel)
+    def _learn_table(
+        self, kernel: CategoricalKernel, table: Table, names: Sequence[Any], lessons: Labels
+    ) -> None:
+        codes, sizes = self._read_codes(kernel, table, names)
+        if (prepared := one_hot_matrix(kernel, codes, sizes)) is not None:
+            self._matrices.learn_matrix(kernel, *prepared, lessons)
+        elif sizes is not None and kernel.columns.pins:
+            batches.learn_messages(
+                kernel, table.records(names), lessons, kernel.columns.columns_for(kernel, sizes)
+            )
+        else:
+            batches.learn_messages(kernel, table.records(names), lessons)
+            return
+        kernel.columns.learned_sizes = sizes
 
     def _least_sizes(self, width: int) -> np.ndarray | None:
         if self.min_categories is None:
@@ -86,11 +95,12 @@ class CategoricalNB(CountModel):
     def _by_field(self, by_feature: np.ndarray) -> list[np.ndarray]:
         return [by_feature[:, list(places.values())] for places in self._layout().values()]
 
+    @locked
     def _layout(self) -> dict[Any, dict[str, int]]:
-        with self._fitted() as kernel:
-            fields, columns = kernel.layout(), kernel.column_names or []
-            order = range(columns) if isinstance(columns, int) else columns
-            return {name: fields[name] for name in order if name in fields} | fields
+        kernel = self._prepared_kernel()
+        fields, columns = kernel.layout(), kernel.column_names or []
+        order = range(columns) if isinstance(columns, int) else columns
+        return {name: fields[name] for name in order if name in fields} | fields
 
     @property
     def categories_(self) -> dict[Any, list[str]]:
@@ -102,18 +112,27 @@ class CategoricalNB(CountModel):
         return np.array([len(categories) for categories in self.categories_.values()])
 
     @property
+    @locked
     def category_count_(self) -> list[np.ndarray]:
         """For each field, the counts by class and category."""
-        with self._kernel.lock:
-            return self._by_field(self.feature_count_)
+        return self._by_field(self.feature_count_)
 
     @property
+    @locked
     def feature_log_prob_(self) -> list[np.ndarray]:
         """For each field, the log probabilities by class and category."""
-        with self._kernel.lock:
-            return self._by_field(super().feature_log_prob_)
+        return self._by_field(super().feature_log_prob_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical, tags.input_tags.positive_only = True, False
         return tags
+
+
+def one_hot_matrix(
+    kernel: CategoricalKernel, codes: np.ndarray | None, sizes: Any
+) -> tuple[Matrix, Columns] | None:
+    """Codes become a matrix with a column for each category, unless they are too few to repay that."""
+    if codes is None or not kernel.columns.is_worthwhile(codes, sizes):
+        return None
+    return Matrix(place_codes(codes, sizes)), kernel.columns.columns_for(kernel, sizes)

@@ -8,7 +8,7 @@ from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 
 
-class ComplementNB(CountModel):
+class ComplementNB(CountModel[ComplementKernel]):
     """Naive Bayes for counts that judges each class by all the others' counts, which suits unequal classes.
 
     `norm` divides each class's weights by their sum. The scores have no prior, so a `class_prior` is refused.

@@ -5,9 +5,10 @@ import numpy as np
 from streamnb.engine.batch import gaussian_batches
 from streamnb.engine.kernels.gaussian import GaussianKernel
 from streamnb.models.numeric import NumericModel
+from streamnb.models.online import locked
 
 
-class GaussianNB(NumericModel):
+class GaussianNB(NumericModel[GaussianKernel]):
     """Naive Bayes for measurements: a running mean and variance for each feature in each class.
 
     `var_smoothing` times a feature's variance over all classes is added to its variance in each. `priors` fixes
@@ -37,9 +38,10 @@ class GaussianNB(NumericModel):
         self.priors, self.var_smoothing = priors, var_smoothing
         self.half_life, self.max_features = half_life, max_features
 
+    @locked
     def _moments(self, name: str) -> np.ndarray:
-        with self._fitted() as kernel:
-            return kernel.distributions(kernel.vocabulary.live_rows())[name].T[kernel.classes.sorted_codes()]
+        kernel = self._prepared_kernel()
+        return kernel.distributions(kernel.vocabulary.live_rows())[name].T[kernel.classes.sorted_codes()]
 
     @property
     def theta_(self) -> np.ndarray:
@@ -52,12 +54,14 @@ class GaussianNB(NumericModel):
         return self._moments("variance")
 
     @property
+    @locked
     def epsilon_(self) -> np.ndarray:
         """What is added to each feature's variances."""
-        with self._fitted() as kernel:
-            return kernel.smoothing * kernel.pooled_variances()[kernel.vocabulary.live_rows()]
+        kernel = self._prepared_kernel()
+        return kernel.smoothing * kernel.pooled_variances()[kernel.vocabulary.live_rows()]
 
     @property
+    @locked
     def class_prior_(self) -> np.ndarray:
-        with self._fitted() as kernel:
-            return np.exp(kernel.classes.log_prior()[kernel.classes.sorted_codes()])
+        kernel = self._prepared_kernel()
+        return np.exp(kernel.classes.log_prior()[kernel.classes.sorted_codes()])

@@ -1,6 +1,7 @@
 """What callers pass as X and y, turned into a list of messages or a matrix. Some errors carry the phrases that
 scikit-learn's checks look for."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamnb.engine.arrays import is_masked
+from streamnb.engine.batch.sparse import checked_csr
 from streamnb.errors import BadMessage, BadMessageType
 
 
@@ -31,7 +34,9 @@ def as_batch(X: Any) -> list[Any] | Table:
     if type(X) is np.ndarray:
         return from_array(X)
     if hasattr(X, "tocsr"):
-        return from_array(X.tocsr())
+        return Table(checked_csr(two_dimensional(X)))
+    if is_masked(X):
+        return from_array(unmasked(X))
     if hasattr(X, "columns") and hasattr(X, "to_numpy"):
         return from_frame(X)
     if isinstance(X, str | bytes | dict):
@@ -43,6 +48,8 @@ def as_batch(X: Any) -> list[Any] | Table:
     rows = list(X)
     if not rows or is_message(rows[0]) or rows[0] is None:
         return rows
+    if not {list, tuple, np.ndarray}.issuperset(map(type, rows)):
+        rows = [unmasked(row) if is_masked(row) else row for row in rows]
     try:
         array = np.array(rows)
     except ValueError:
@@ -50,12 +57,35 @@ def as_batch(X: Any) -> list[Any] | Table:
     return from_array(array if array.dtype.kind in "biufc" else np.array(rows, object))
 
 
+def unmasked(array: Any) -> np.ndarray:
+    """A plain array, with NaN or None for each masked value."""
+    values, mask = np.asarray(array), np.ma.getmaskarray(array)
+    if not np.ma.is_masked(array):
+        return values
+    fits_a_float = values.dtype.kind in "fc" or (
+        values.dtype.kind in "iu" and np.all(mask | (np.abs(values.astype(float)) < 2**53))
+    )
+    missing: Any = np.nan if fits_a_float else None
+    return np.where(mask, missing, values)
+
+
+def refuse_masked(array: Any, name: str) -> None:
+    """A missing feature can be left out, but a lesson needs its label and its weight."""
+    if is_masked(array) and np.ma.is_masked(array):
+        row = np.argwhere(np.atleast_1d(array.mask))[0, 0]
+        raise BadMessage(f"row {row}: {name} is masked. Fill it in, or leave out the rows that it masks")
+
+
 def is_message(row: Any) -> bool:
     return isinstance(row, str) or hasattr(row, "items")
 
 
 def is_missing(value: Any) -> bool:
-    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
+    return (
+        value is None
+        or type(value).__name__ in ("NAType", "MaskedConstant")
+        or (isinstance(value, float) and value != value)
+    )
 
 
 def from_frame(frame: Any) -> Table:
@@ -67,7 +97,7 @@ def from_frame(frame: Any) -> Table:
         and hasattr(frame, "sparse")
         and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes)
     ):
-        return Table(two_dimensional(frame.sparse.to_coo().tocsr()), names)
+        return Table(checked_csr(two_dimensional(frame.sparse.to_coo())), names)
     values = frame.to_numpy()
     if values.dtype.kind not in "biuf" or has_flags_among_numbers(frame):
         values = cells_of(frame)
@@ -119,11 +149,14 @@ def as_labels(y: Any, rows: int) -> list[Any] | np.ndarray:
         if labels and isinstance(labels[0], list | np.ndarray):
             return as_labels(np.array(labels, object), rows)
     else:
+        refuse_masked(y, "y")
         labels = np.asarray(y)
         if labels.ndim == 2 and labels.shape[1] == 1:
             category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
             warnings.warn(
-                "A column-vector y was passed when a 1d array was expected.", category, stacklevel=4
+                "A column-vector y was passed when a 1d array was expected.",
+                category,
+                skip_file_prefixes=(os.path.dirname(__file__),),
             )
             labels = labels[:, 0]
         if labels.ndim != 1:
@@ -136,6 +169,7 @@ def as_labels(y: Any, rows: int) -> list[Any] | np.ndarray:
 def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
+    refuse_masked(sample_weight, "sample_weight")
     try:
         weights = np.array(sample_weight, float)
     except ValueError, TypeError:

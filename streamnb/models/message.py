@@ -11,7 +11,7 @@ from streamnb.models.inputs import Table
 MOST_SPARSE_CELLS = 10_000_000
 
 
-class MessageClassifier(Model):
+class MessageClassifier(Model[MessageKernel]):
     """Naive Bayes for raw texts and JSON-like records, with calibrated probabilities and no set-up.
 
     Strings are text, numbers are measurements, and booleans and declared fields are categories. Each kind of
@@ -48,7 +48,7 @@ class MessageClassifier(Model):
         """The words, pairs, categories and bands. Pieces and shapes have no names."""
         return [name for name in super().features_ if name != ""]
 
-    def _column_names(self, kernel: Any, table: Table) -> Sequence[Any]:
+    def _column_names(self, kernel: MessageKernel, table: Table) -> Sequence[Any]:
         rows, width = table.values.shape
         if not isinstance(table.values, np.ndarray) and rows * width > MOST_SPARSE_CELLS:
             raise BadMessage(

@@ -6,7 +6,7 @@ from streamnb.models.counting import CountModel
 from streamnb.tokenizer import Tokenizer
 
 
-class MultinomialNB(CountModel):
+class MultinomialNB(CountModel[MultinomialKernel]):
     """Naive Bayes for counts, such as a text's words.
 
     `alpha` is added to every count. `class_prior` fixes the classes' probabilities, and `fit_prior=False`

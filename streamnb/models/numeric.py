@@ -8,18 +8,17 @@ import numpy as np
 from streamnb.engine.batch.columns import Columns
 from streamnb.engine.batch.labels import Labels
 from streamnb.engine.batch.matrix import Matrix
+from streamnb.engine.kernels.kernel import Kernel
 from streamnb.errors import BadMessageType
 from streamnb.models.base import Model
 from streamnb.models.inputs import Table
 
 
-class NumericModel(Model):
+class NumericModel[K: Kernel](Model[K]):
     _matrices: ClassVar[Any]
     """The engine module whose `learn_matrix` and `score_matrix` serve this model."""
 
-    def _as_matrix(
-        self, kernel: Any, table: Table, names: Sequence[Any], learning: bool
-    ) -> tuple[Matrix, Columns] | None:
+    def _as_matrix(self, kernel: K, table: Table, names: Sequence[Any]) -> tuple[Matrix, Columns] | None:
         """None for a table that must be read as records."""
         if kernel.fields and any(kernel.fields.get(name) == "category" for name in names):
             return None
@@ -32,16 +31,16 @@ class NumericModel(Model):
             kernel.columns = Columns(kernel, names)
         return Matrix(values, self._matrices.NEEDS_DENSE), kernel.columns
 
-    def _learn_table(self, kernel: Any, table: Table, names: Sequence[Any], lessons: Labels) -> None:
-        if (prepared := self._as_matrix(kernel, table, names, True)) is None:
-            self._learn_records(kernel, table, names, lessons)
+    def _learn_table(self, kernel: K, table: Table, names: Sequence[Any], lessons: Labels) -> None:
+        if (prepared := self._as_matrix(kernel, table, names)) is None:
+            super()._learn_table(kernel, table, names, lessons)
         else:
             self._matrices.learn_matrix(kernel, *prepared, lessons)
 
     def _score_table(
-        self, kernel: Any, table: Table, names: Sequence[Any], results: np.ndarray, output: int
+        self, kernel: K, table: Table, names: Sequence[Any], results: np.ndarray, output: int
     ) -> None:
-        if (prepared := self._as_matrix(kernel, table, names, False)) is None:
+        if (prepared := self._as_matrix(kernel, table, names)) is None:
             super()._score_table(kernel, table, names, results, output)
         else:
             matrix, columns = prepared
@@ -53,8 +52,7 @@ class NumericModel(Model):
                 and matrix.source is table.values
                 and isinstance(table.values, np.ndarray)
             ):
-                columns.scorer.expect_rows_like(table.values)
-                kernel.row_columns = columns
+                columns.scorer.expect_rows_like(table.values, kernel.column_names)
 
 
 def numbers_in(values: np.ndarray) -> np.ndarray | None:

@@ -30,9 +30,11 @@ class Parameters:
         known = defaults_of(type(self))
         for name in params.keys() - known:
             raise BadSetting(f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}")
-        for name, value in params.items():
-            setattr(self, name, value)
+        self._change_settings(params)
         return self
+
+    def _change_settings(self, changes: dict[str, Any]) -> None:
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         defaults = defaults_of(type(self))

@@ -1,5 +1,7 @@
 """Batches, a message at a time, through the kernel's own steps. Every batch is checked whole before it is learned.
 
+Compiled loops run no signal handlers of their own accord, so these ask for them between messages.
+
 Results are flat arrays: a run of scores for each row, in the order of the sorted labels.
 """
 
@@ -7,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.streamnb.engine.batch.columns import Columns
 from cython.cimports.streamnb.engine.batch.labels import Labels
 from cython.cimports.streamnb.engine.batch.matrix import Block
@@ -42,20 +45,24 @@ def is_short_text(kernel: Kernel, message: Any) -> cython.bint:
     return 0 < size <= SHORT_TEXT
 
 
-def learn_messages(kernel: Kernel, messages: list[Any], lessons: Labels) -> None:
-    kernel.changed()
+def learn_messages(
+    kernel: Kernel, messages: list[Any], lessons: Labels, columns: Columns | None = None
+) -> None:
+    """`columns` are pinned first."""
     takes_text: cython.bint = False
     row: cython.Py_ssize_t = 0
     try:
         for row in range(len(messages)):
             message = messages[row]
             if not (takes_text and is_short_text(kernel, message)):
+                PyErr_CheckSignals()
                 kernel.walk(message, True)
                 takes_text = takes_text or is_short_text(kernel, message)
     except BadMessage as error:
         raise error.at(row) from None
-    lessons.begin()
+    lessons.begin(columns)
     for row in range(len(messages)):
+        PyErr_CheckSignals()
         kernel.read(messages[row], True)
         lessons.teach(row)
 
@@ -68,7 +75,7 @@ def score_messages(
     row: cython.Py_ssize_t = 0
     try:
         for row in range(len(messages)):
-            kernel.drop_message()
+            PyErr_CheckSignals()
             kernel.encode(messages[row], False)
             write_scores(kernel, results, row)
             for index in range(0 if known else kernel.bag.size):
@@ -81,8 +88,7 @@ def score_messages(
 
 @cython.cfunc
 def read_row(kernel: Kernel, block: Block, row: cython.Py_ssize_t, columns: Columns) -> cython.int:
-    kernel.drop_message()
-    kernel.bag.clear()
+    kernel.empty_bag()
     if block.dense:
         for column in range(block.width):
             kernel.take_column(columns.bag, column, block.values[row * block.width + column])
@@ -94,7 +100,7 @@ def read_row(kernel: Kernel, block: Block, row: cython.Py_ssize_t, columns: Colu
 
 def learn_block(kernel: Kernel, columns: Columns, lessons: Labels, block: Block) -> None:
     for row in range(block.size):
-        if kernel.max_features and columns.pinned_at != kernel.numbering:  # eviction has acted
+        if kernel.max_features:  # eviction may have acted
             columns.pin(kernel)
         read_row(kernel, block, row, columns)
         lessons.teach(block.first + row)
@@ -120,5 +126,4 @@ def begin_matrix(kernel: Kernel, matrix: Any, columns: Columns, lessons: Labels)
     """Checks the matrix, then readies the kernel for it."""
     low, high = kernel.value_range(True)
     matrix.each_block(lambda block: block.check_values(low, high, columns.names), 0.5)
-    lessons.begin()
-    columns.pin(kernel)
+    lessons.begin(columns)

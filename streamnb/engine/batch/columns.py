@@ -18,39 +18,42 @@ class Columns:
         """The features are `names`, or else those of a message, `record`."""
         self.names, self.pins = names, pins
         self.bag = Bag()
-        self.pinned_at = -1
         self.scorer: Any = None
         if record is None:
             self.bag.list_names(names)
         else:
-            kernel.changed()
             kernel.walk(record, True)
             for index in range(kernel.bag.size):
                 self.bag.add_copy(kernel.bag, index, 1.0)
 
-    def pin(self, kernel: Kernel) -> None:
-        """Every column counts in the vocabulary, as in scikit-learn, unless `max_features` leaves no room."""
-        if self.pins and self.pinned_at != kernel.numbering and not 0 < kernel.max_features < self.bag.size:
-            kernel.vocabulary.reserve(self.bag.size - np.count_nonzero(self.rows(kernel) >= 0), 0)
-            kernel.admit(self.bag)
-            for index in range(self.bag.size):
-                kernel.vocabulary.pin(self.bag.entries[index].row)
-            self.pinned_at = kernel.numbering
-            kernel.changed()
+    def is_pinned(self, kernel: Kernel) -> cython.bint:
+        return kernel.vocabulary.pinned is self.bag
 
-    def admit_used(self, kernel: Kernel, used: Array) -> None:
-        """For columns that are not pinned: gives rows to those at these places."""
+    def look_up(self, kernel: Kernel) -> cython.int:
+        """Sets the row of each entry of the bag."""
+        return 0 if self.is_pinned(kernel) else kernel.vocabulary.look_up(self.bag)
+
+    def pin(self, kernel: Kernel) -> cython.int:
+        """Every column counts in the vocabulary, as in scikit-learn, unless `max_features` leaves no room."""
+        if self.pins and not self.is_pinned(kernel) and not 0 < kernel.max_features < self.bag.size:
+            self.look_up(kernel)
+            kernel.reserve_rows(self.bag)
+            kernel.admit(self.bag)
+            kernel.vocabulary.pin(self.bag)
+            kernel.changed()
+        return 0
+
+    def unknown_among(self, uses: cython.int[::1]) -> Bag:
+        """After `look_up`, the columns that have a use and no row."""
         bag = Bag()
-        for index in used.tolist():
-            bag.add_copy(self.bag, index, 1.0)
-        kernel.vocabulary.look_up(bag)
-        kernel.admit(bag)
-        kernel.vocabulary.look_up(self.bag)
+        for index in range(self.bag.size):
+            if uses[index] and self.bag.entries[index].row < 0:
+                bag.add_copy(self.bag, index, 1.0)
+        return bag
 
     def rows(self, kernel: Kernel) -> Array:
         """Each column's row in the vocabulary, or -1."""
-        if self.pinned_at != kernel.numbering:
-            kernel.vocabulary.look_up(self.bag)
+        self.look_up(kernel)
         rows = np.empty(self.bag.size, np.intc)
         view: cython.int[::1] = rows
         for index in range(self.bag.size):
@@ -59,6 +62,6 @@ class Columns:
 
     def allow_learning_at_once(self, kernel: Kernel) -> bool:
         """Forgetting and eviction act between messages, so they need a matrix to be learned row by row."""
-        unknown = 0 if self.pinned_at == kernel.numbering else self.bag.size
+        unknown = 0 if self.is_pinned(kernel) else self.bag.size
         has_room = self.pins and kernel.vocabulary.size + unknown <= kernel.max_features
         return kernel.growth == 1 and (has_room or not kernel.max_features)

@@ -9,11 +9,13 @@ from cython.cimports.streamnb.engine.batch.columns import Columns
 from cython.cimports.streamnb.engine.batch.labels import Labels
 from cython.cimports.streamnb.engine.batch.matrix import Block
 from cython.cimports.streamnb.engine.batch.scorer import Scorer
+from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.kernels.counting import CountKernel
 from cython.cimports.streamnb.engine.kernels.kernel import Kernel
 from cython.cimports.streamnb.engine.memory import prefetch
+from cython.cimports.streamnb.engine.tables.counts import CountTable, room_for
 
-from streamnb.engine.arrays import Array
+from streamnb.engine.arrays import Array, array_of
 from streamnb.engine.batch import scorer
 from streamnb.engine.batch.batches import learn_rows, score_block
 
@@ -30,12 +32,8 @@ def learn_matrix(kernel: CountKernel, matrix: Any, columns: Columns, lessons: La
     if worthwhile and columns.allow_learning_at_once(kernel):
         sums = np.zeros((classes, matrix.width))
         if all(matrix.each_block(partial(sum_block, kernel, columns, lessons, sums))):
-            lessons.begin()
-            columns.pin(kernel)
-            if not columns.pins:
-                columns.admit_used(kernel, np.flatnonzero(sums.any(axis=0)))
-            lessons.weigh_classes()
-            add_sums(kernel, columns, sums)
+            lessons.begin(columns)
+            learn_sums(kernel, columns, lessons, sums)
             return
     learn_rows(kernel, matrix, columns, lessons)
 
@@ -61,19 +59,60 @@ def sum_block(
     return True
 
 
-def add_sums(kernel: CountKernel, columns: Columns, sums: cython.double[:, ::1]) -> None:
+@cython.cfunc
+def learn_sums(
+    kernel: CountKernel, columns: Columns, lessons: Labels, sums: cython.double[:, ::1]
+) -> cython.int:
+    """Learns all the lessons in one update."""
+    cells: cython.int[::1] = np.zeros(sums.shape[1], np.intc)
+    for code in range(sums.shape[0]):
+        for column in range(sums.shape[1]):
+            cells[column] += sums[code, column] != 0
     holders: cython.int[::1] = np.empty(sums.shape[0], np.intc)
+    classes = lessons.classes_after(0, lessons.codes.shape[0])
+    unknown: Bag = None
+    if not columns.is_pinned(kernel):
+        columns.look_up(kernel)
+        unknown = columns.unknown_among(cells)
+        kernel.reserve_rows(unknown)
+    kernel.table.reserve_cells(plan_moves(kernel.table, columns, sums, cells))
+
+    lessons.weigh_classes(classes, 0, lessons.codes.shape[0])
+    if unknown is not None:
+        kernel.admit(unknown)
+        columns.look_up(kernel)
+    table = kernel.table
     for column in range(sums.shape[1]):
         row = columns.bag.entries[column].row
+        if cells[column]:
+            table.move_row(row, cells[column])
         held: cython.int = 0
         for code in range(sums.shape[0]):
             holders[held] = code
             held += sums[code, column] != 0
-        if held:
-            kernel.table.expect(row, held)
         for index in range(held):
-            kernel.table.add(row, holders[index], sums[holders[index], column] * kernel.scale)
-    kernel.drop_summaries()
+            table.add(row, holders[index], sums[holders[index], column] * kernel.scale)
+    return kernel.drop_summaries()
+
+
+@cython.cfunc
+def plan_moves(
+    table: CountTable, columns: Columns, sums: cython.double[:, ::1], cells: cython.int[::1]
+) -> cython.Py_ssize_t:
+    """Turns each column's number of sums into the cells that its row must move to hold, or 0. Returns the
+    room that those moves take."""
+    classes: cython.int = sums.shape[0]
+    room: cython.Py_ssize_t = 0
+    for column in range(sums.shape[1]):
+        row = columns.bag.entries[column].row
+        if cells[column] and row >= 0 and table.rows[row].room:
+            more: cython.int = 0
+            for code in range(classes if table.cells_to_hold(row, cells[column], classes) else 0):
+                more += sums[code, column] != 0 and table.find_cell(row, code) < 0
+            cells[column] = table.cells_to_hold(row, more, classes)
+        if cells[column]:
+            room += room_for(cells[column], classes)
+    return room
 
 
 @cython.final
@@ -94,7 +133,7 @@ class WeightTable(Scorer):
     def fill(self, kernel: CountKernel, columns: Columns, column: cython.Py_ssize_t) -> cython.int:
         if self.versions[column] != kernel.version:
             entry = columns.bag.entries[column]
-            row = entry.row if columns.pinned_at == kernel.numbering else kernel.vocabulary.find(entry.key)
+            row = entry.row if columns.is_pinned(kernel) else kernel.vocabulary.find(entry.key)
             if row >= 0:
                 kernel.weigh(row)
             for rank in range(kernel.classes.size):
@@ -131,8 +170,8 @@ class WeightTable(Scorer):
         first, last = block.first * classes, (block.first + block.size) * classes
         if block.dense and block.size > 1 and block.counts.shape[0] * classes >= SMALLEST_FOR_BLAS:
             with np.errstate(all="ignore"):
-                results = np.asarray(scores)[first:last].reshape(block.size, classes)
-                np.matmul(np.asarray(block.counts).reshape(block.size, -1), self.weights, out=results)
+                results = array_of(scores)[first:last].reshape(block.size, classes)
+                np.matmul(array_of(block.counts).reshape(block.size, -1), self.weights, out=results)
         elif block.size == 1:
             self.multiply(block, scores)
         else:

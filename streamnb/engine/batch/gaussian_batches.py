@@ -28,19 +28,29 @@ def learn_matrix(kernel: GaussianKernel, matrix: Any, columns: Columns, lessons:
     if not columns.allow_learning_at_once(kernel):
         learn_rows(kernel, matrix, columns, lessons)
     elif (moments := learned_aside(kernel, matrix, columns, lessons)) is not None:
-        lessons.begin()
-        columns.pin(kernel)
-        lessons.weigh_classes()
-        kernel.table.moments()[columns.rows(kernel)] = moments
+        lessons.begin(columns)
+        take_moments(kernel, columns.rows(kernel), lessons, moments)
     else:
         begin_matrix(kernel, matrix, columns, lessons)
-        lessons.weigh_classes()
         matrix.each_block(partial(add_block, kernel, columns.rows(kernel), lessons))
+
+
+def take_moments(
+    kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Labels, moments: Moments[:, ::1]
+) -> None:
+    """Learns all the lessons in one update, given the moments that they leave in these rows."""
+    count = lessons.codes.shape[0]
+    lessons.weigh_classes(lessons.classes_after(0, count), 0, count)
+    for column in range(moments.shape[0]):
+        for code in range(moments.shape[1]):
+            kernel.table.cells[rows[column], code] = moments[column, code]
 
 
 def add_block(
     kernel: GaussianKernel, rows: cython.const[cython.int][::1], lessons: Labels, block: Block
 ) -> None:
+    end = block.first + block.size
+    lessons.weigh_classes(lessons.classes_after(block.first, end), block.first, end)
     with cython.nogil:
         for row in range(block.size):
             if weight := lessons.weight(block.first + row):
@@ -98,13 +108,13 @@ class Densities(Scorer):
         Scorer.__init__(self, width, classes)
         self.means, self.precisions = np.empty((2, classes, width))
         self.variances = Products()
+        self.variances.reserve(classes)
 
     @cython.cfunc
     @cython.exceptval(-1)
     def tabulate(self, kernel: Kernel, columns: Columns) -> cython.int:
         gaussian: GaussianKernel = kernel
-        if columns.pinned_at != kernel.numbering:
-            kernel.vocabulary.look_up(columns.bag)
+        columns.look_up(kernel)
         variances = self.variances
         variances.reset(kernel.classes.size)
         used: cython.int = 0

@@ -4,7 +4,9 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.streamnb.engine.batch.columns import Columns
 from cython.cimports.streamnb.engine.kernels.kernel import Kernel, checked_weight
+from cython.cimports.streamnb.engine.tables.classes import Classes
 
 from streamnb.engine.arrays import Array
 from streamnb.errors import BadMessage
@@ -12,11 +14,16 @@ from streamnb.limits import MAX_COUNT
 
 
 class Labels:
-    def __init__(self, kernel: Kernel, labels: Any, weights: Array | None, declared: list[Any]) -> None:
-        self.kernel, self.known = kernel, kernel.classes.size
+    def __init__(
+        self, kernel: Kernel, labels: Any, weights: Array | None, declared: list[Any], column_names: Any
+    ) -> None:
+        """`column_names` are those that the kernel is to have once the batch has begun."""
+        self.kernel, self.known, self.column_names = kernel, kernel.classes.size, column_names
         self.new_labels: list[Any] = []
         self.new_codes: dict[Any, int] = {}
-        self.declared = [self.code_for(label) for label in declared]
+        self.declared: list[int] = []
+        for label in declared:
+            self.declared.append(self.code_for(label))
         self.codes = np.empty(len(labels), np.intc)
         if type(labels) is list:
             self.code_labels(labels)
@@ -32,6 +39,7 @@ class Labels:
                     checked_weight(float(weights[row]))
                 except BadMessage as error:
                     raise error.at(row) from None
+        self.refuse_continuous()
 
     def code_for(self, label: Any) -> cython.int:
         """The code that the label has, or will have."""
@@ -69,40 +77,56 @@ class Labels:
             raise error.at(row) from None
 
     def refuse_continuous(self) -> None:
-        if any([isinstance(label, float) and not label.is_integer() for label in self.new_labels]):  # noqa: C419
-            raise BadMessage(
-                "Unknown label type: continuous. y holds fractions, as a regression target would"
-            )
+        for label in self.new_labels:
+            if isinstance(label, float) and not label.is_integer():
+                raise BadMessage(
+                    "Unknown label type: continuous. y holds fractions, as a regression target would"
+                )
 
     def weight(self, index: cython.Py_ssize_t) -> float:
         return self.weights[index] if self.weighted else 1.0
 
-    def add_classes(self, count: cython.int) -> cython.int:
-        """Adds new labels, in order of arrival, until the kernel has this many classes."""
-        while self.kernel.classes.size < count:
-            self.kernel.add_class(self.new_labels[self.kernel.classes.size - self.known])
-        return 0
+    def classes_up_to(self, last_code: cython.int, declared: list[Any] | None) -> Classes:
+        """The kernel's classes, with new labels added in order of arrival, and with these codes declared."""
+        classes = self.kernel.classes
+        if last_code < classes.size and not declared:
+            return classes
+        arriving = self.new_labels[classes.size - self.known : max(last_code + 1 - self.known, 0)]
+        labels = classes.labels + arriving
+        return self.kernel.classes_with(arriving, list(map(labels.__getitem__, declared or [])))
 
-    def begin(self) -> None:
-        """Call it once the whole batch is known to be good."""
-        for code in self.declared:
-            self.add_classes(code + 1)
-            self.kernel.classes.declared.add(self.kernel.classes.labels[code])
+    def begin(self, columns: Columns | None) -> cython.int:
+        """Once the whole batch is known to be good, takes up its declared classes and its columns."""
+        classes = self.classes_up_to(max(self.declared) if self.declared else -1, self.declared)
+        if columns is not None:
+            columns.pin(self.kernel)  # the last step that can fail
+        self.kernel.take_classes(classes)
+        self.kernel.column_names = self.column_names
+        return 0
 
     def teach(self, index: cython.Py_ssize_t) -> cython.int:
         """Learns the kernel's bag as this lesson."""
-        self.add_classes(self.codes[index] + 1)
-        return self.kernel.learn(self.codes[index], self.weight(index))
+        code = self.codes[index]
+        return self.kernel.learn(self.classes_up_to(code, None), code, self.weight(index))
 
-    def weigh_classes(self) -> None:
-        """Does for the whole batch what `Kernel.learn` does besides counting. Not for a kernel that forgets."""
-        classes = self.kernel.classes
-        self.add_classes(self.known + len(self.new_labels))
-        for index in range(self.codes.shape[0]):
+    def classes_after(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> Classes:
+        """The classes that these lessons will leave, for `weigh_classes`."""
+        last_code: cython.int = -1
+        for index in range(first, end if self.new_labels else first):
+            last_code = max(last_code, self.codes[index])
+        weightless = set()
+        for index in range(first, end if self.weighted else first):
+            if self.weights[index] == 0:
+                weightless.add(self.codes[index])
+        return self.classes_up_to(last_code, list(weightless))
+
+    def weigh_classes(self, classes: Classes, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.int:
+        """Writes what `Kernel.learn` would for these lessons, but for their counts. Not for a kernel that forgets."""
+        kernel = self.kernel
+        kernel.take_classes(classes)
+        for index in range(first, end):
             if weight := self.weight(index):
-                classes.weights[self.codes[index]] += weight * self.kernel.scale
-                self.kernel.labels_learned += 1
-            else:
-                classes.declared.add(classes.labels[self.codes[index]])
+                classes.weights[self.codes[index]] += weight * kernel.scale
+                kernel.labels_learned += 1
         classes.refresh()
-        self.kernel.changed()
+        return kernel.changed()

@@ -1,11 +1,16 @@
-"""A dense or CSR matrix of any dtype and layout, read as blocks of rows that fit in the cache."""
+"""A dense or CSR matrix of any dtype and layout, read as blocks of rows that fit in the cache.
+
+A CSR matrix must have passed `sparse.checked_csr`.
+"""
 
 import os
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 
 from streamnb.engine.features.names import quoted
 from streamnb.errors import BadMessage
@@ -29,26 +34,13 @@ class Block:
             return
         starts = source.indptr[first : last + 1].astype(np.intp)
         span = slice(starts[0], starts[self.size])
-        self.starts = starts - span.start
+        self.starts = starts - span.start if first else starts
         self.indices = np.ascontiguousarray(source.indices[span], np.intc)
         self.set_values(source.data[span])
-        self.check_structure()
 
     def set_values(self, values: Any) -> None:
         self.array = np.ascontiguousarray(values, float).reshape(-1)
         self.values = self.array
-
-    def check_structure(self) -> None:
-        """scipy lets a matrix be built with indices out of range."""
-        flaws: cython.int = not self.starts[self.size] == self.values.shape[0] == self.indices.shape[0]
-        width: cython.uint = self.width
-        with cython.nogil:
-            for row in range(self.size):
-                flaws |= self.starts[row] > self.starts[row + 1]
-            for place in range(self.indices.shape[0]):
-                flaws |= cython.cast(cython.uint, self.indices[place]) >= width
-        if flaws:
-            raise BadMessage("the sparse matrix is malformed: its indices are out of range")
 
     def check_values(self, low: float, high: float, names: Any) -> bool:
         """Refuses a value out of range, and returns whether none is missing."""
@@ -118,7 +110,9 @@ class Matrix:
         self.dense = densify or isinstance(source, np.ndarray)
         self.stored = self.size * self.width if self.dense else len(source.indices)
         step = max(1, BLOCK_VALUES * self.size // max(self.stored, self.size, 1))
-        self.spans = [(first, min(first + step, self.size)) for first in range(0, self.size, step)]
+        self.spans = []
+        for first in range(0, self.size, step):
+            self.spans.append((first, min(first + step, self.size)))
         self.only_block = Block(source, 0, self.size, densify) if len(self.spans) == 1 else None
 
     def each_block(self, job: Callable[[Block], Any], work_per_value: float = 0) -> list[Any]:
@@ -127,13 +121,13 @@ class Matrix:
             return [job(self.only_block)]
 
         def run(share: slice) -> list[Any]:
-            return [job(Block(self.source, first, last, self.densify)) for first, last in self.spans[share]]
+            results = []
+            for first, last in self.spans[share]:
+                PyErr_CheckSignals()
+                results.append(job(Block(self.source, first, last, self.densify)))
+            return results
 
-        return [
-            result
-            for results in in_threads(run, len(self.spans), self.stored * work_per_value)
-            for result in results
-        ]
+        return list(chain.from_iterable(in_threads(run, len(self.spans), self.stored * work_per_value)))
 
 
 def in_threads(job: Callable[[slice], Any], items: int, work: float) -> list[Any]:
@@ -144,7 +138,9 @@ def in_threads(job: Callable[[slice], Any], items: int, work: float) -> list[Any
         return [job(slice(0, items))]
     from concurrent.futures import ThreadPoolExecutor
 
-    shares = [slice(items * thread // threads, items * (thread + 1) // threads) for thread in range(threads)]
+    shares = []
+    for thread in range(threads):
+        shares.append(slice(items * thread // threads, items * (thread + 1) // threads))
     with ThreadPoolExecutor(threads - 1) as pool:
         others = pool.map(job, shares[1:])
         return [job(shares[0]), *others]

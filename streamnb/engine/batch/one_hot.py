@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import cython
 import numpy as np
+from cython.cimports.streamnb.engine.kernels.kernel import Kernel
 
 from streamnb.engine.arrays import Array
 from streamnb.engine.batch.columns import Columns
@@ -26,7 +27,9 @@ class OneHot:
 
     def __init__(self, names: Sequence[Any], pins: bool) -> None:
         self.names, self.pins = names, pins
-        self.learned_sizes = np.zeros(len(names), np.intc)
+        self.learned_sizes = np.zeros(
+            len(names), np.intc
+        )  # set once a batch is learned, so that its columns serve the next
         self.columns: dict[bytes, Columns] = {}
 
     def read(self, values: Array, least_sizes: Array | None) -> tuple[Array | None, Array]:
@@ -48,9 +51,7 @@ class OneHot:
             sizes.tobytes() in self.columns or sizes.sum() <= 1000 + 2 * self.learned_sizes.sum() + codes.size
         )
 
-    def columns_for(self, kernel: Any, sizes: Array, learning: bool) -> Columns:
-        if learning:
-            self.learned_sizes = sizes
+    def columns_for(self, kernel: Kernel, sizes: Array) -> Columns:
         if (key := sizes.tobytes()) not in self.columns:
             record = {name: list(range(size)) for name, size in zip(self.names, sizes.tolist(), strict=True)}
             learned = self.learned_sizes.tobytes()

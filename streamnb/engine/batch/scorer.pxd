@@ -7,7 +7,7 @@ cdef class Scorer:
     cdef double[::1] baseline
     cdef long long whole_at
     cdef Block row
-    cdef object row_values, row_results
+    cdef object row_values, row_results, row_names
     cdef double[::1] row_scores
 
     cdef int tabulate(self, Kernel kernel, Columns columns) except? -1

@@ -8,6 +8,7 @@ import numpy as np
 from cython.cimports.streamnb.engine.batch.columns import Columns
 from cython.cimports.streamnb.engine.batch.matrix import Block
 from cython.cimports.streamnb.engine.kernels.kernel import Kernel
+from cython.cimports.streamnb.engine.kernels.shared import SharedKernel
 from cython.cimports.streamnb.engine.softmax import finish
 
 from streamnb.engine.arrays import Array
@@ -35,7 +36,7 @@ class Scorer:
         self.refresh(kernel, columns)
 
     def write_baseline(self, kernel: Kernel) -> cython.int:
-        kernel.scored = False
+        kernel.empty_bag()
         kernel.write_baseline()
         for rank in range(kernel.classes.size):
             self.baseline[rank] = kernel.scores[kernel.classes.order[rank]]
@@ -55,9 +56,11 @@ class Scorer:
         finish(scores, block.first, block.size, self.baseline.shape[0], output)
         return None
 
-    def expect_rows_like(self, row: Array) -> None:
-        self.row_values, self.row_results = np.empty(row.shape), np.empty((1, self.baseline.shape[0]))
-        self.row, self.row_scores = Block(self.row_values, 0, 1, False), self.row_results[0]
+    def expect_rows_like(self, row: Array, column_names: Any) -> None:
+        """Such a row stands for this scorer's columns for as long as the kernel has these `column_names`."""
+        values, results = np.empty(row.shape), np.empty((1, self.baseline.shape[0]))
+        self.row, self.row_scores = Block(values, 0, 1, False), results[0]
+        self.row_values, self.row_results, self.row_names = values, results, column_names
 
 
 def score_matrix(
@@ -74,22 +77,26 @@ def score_matrix(
             score_block(kernel, columns, results, output, block)
 
 
-def score_row(kernel: Kernel, X: Any, output: cython.int) -> Any:
+def score_row(shared: SharedKernel, X: Any, output: cython.int) -> Any:
     """For one more bare row like the last: its results, from buffers that are ready. Otherwise None.
 
     Checking and wrapping a new array would take many times as long as scoring it.
     """
-    brief = kernel.lock.acquire()
+    brief = shared.lock.acquire()
     try:
-        if type(X) is not NDARRAY or kernel.row_columns is None or not kernel.configured:
+        kernel = shared.kernel
+        if type(X) is not NDARRAY or not isinstance(kernel.columns, Columns):
             return None
-        columns: Columns = kernel.row_columns
+        columns: Columns = kernel.columns
         scorer: Scorer = columns.scorer
+        if scorer is None or scorer.row is None or scorer.row_names is not kernel.column_names:
+            return None
         classes = scorer.baseline.shape[0]
-        if scorer.row is None or classes != kernel.classes.size or kernel.classes.total == 0:
+        if classes != kernel.classes.size or kernel.classes.total == 0:
             return None
         if X.shape != scorer.row_values.shape or X.dtype.kind not in "biuf":
             return None
+        kernel.prepare()
         scorer.row_values[...] = X
         scorer.refresh(kernel, columns)
         if not scorer.write_scores(kernel, scorer.row, scorer.row_scores):
@@ -97,4 +104,4 @@ def score_row(kernel: Kernel, X: Any, output: cython.int) -> Any:
         finish(scorer.row_scores, 0, 1, classes, output)
         return scorer.row_results.copy()
     finally:
-        kernel.lock.release(brief)
+        shared.lock.release(brief)

@@ -1,6 +1,7 @@
 """One message's distinct features. A kernel refills the same bag for each message, and allocates nothing."""
 
 import os
+from itertools import repeat
 from typing import Any
 
 import cython
@@ -14,7 +15,7 @@ from streamnb.engine.features import names
 ENTRY = struct_type(
     ("key", "u8"),
     ("value", "f8"),
-    *[(name, "i4") for name in ("row", "group", "prefix", "prefix_end", "start", "end")],
+    *zip(("row", "group", "prefix", "prefix_end", "start", "end"), repeat("i4")),
 )
 # Slots are placed by a secret multiplier, so that no text can be written to crowd them.
 SALT = int.from_bytes(os.urandom(8)) | 1
@@ -36,9 +37,11 @@ class Bag:
         self.clear()
 
     def allocate(self) -> cython.int:
-        self.entries = np.zeros(1 << FIRST_ROOM_BITS, ENTRY)
-        self.slots = np.zeros(SLOTS_PER_ENTRY << FIRST_ROOM_BITS, np.uint32)
-        self.characters = np.zeros(1024, np.uint32)
+        self.entries, self.slots, self.characters = (
+            np.zeros(1 << FIRST_ROOM_BITS, ENTRY),
+            np.zeros(SLOTS_PER_ENTRY << FIRST_ROOM_BITS, np.uint32),
+            np.zeros(1024, np.uint32),
+        )
         self.first_stamp, self.size = 1, 0
         return 0
 
@@ -174,15 +177,15 @@ class Bag:
         return self.add(entry.key, value, start, end)
 
     def reserve(self, count: cython.Py_ssize_t) -> cython.int:
-        """Makes room for this many more entries."""
+        """Makes room for this many more entries. If that fails, the bag must be cleared."""
         if self.size + count <= self.room:
             return 0
         while self.size + count > self.room:
             self.room *= 2
             self.shift -= 1
         if self.room > self.entries.shape[0]:
-            self.entries = grown(self.entries, self.room)
-            self.slots = np.zeros(SLOTS_PER_ENTRY * self.entries.shape[0], np.uint32)
+            entries = grown(self.entries, self.room)
+            self.entries, self.slots = entries, np.zeros(SLOTS_PER_ENTRY * len(entries), np.uint32)
         self.first_stamp += self.size
         for index in range(self.size):
             slot: cython.Py_ssize_t = (self.entries[index].key * self.salt) >> self.shift

@@ -8,20 +8,23 @@ import cython
 class LastMessage:
     """A text, or a flat dict's names and values. They are immutable, so identity tells them; the dict is not kept.
 
-    Setting `size` to -1 forgets it.
+    `scored` says whether the kernel's scores are those of its bag, whatever filled that.
     """
 
     def __init__(self) -> None:
         self.parts: list[Any] = [None]
-        self.size = -1
+        self.forget()
+
+    def forget(self) -> cython.void:
+        self.size, self.scored = -1, False
 
     def note(self, x: Any) -> cython.int:
         if type(x) is str:
             self.parts[0], self.size = x, 1
         elif type(x) is dict:
-            self.size = 0
             while len(self.parts) < 2 * len(x):
                 self.parts.append(None)
+            self.size = 0
             for name, value in cython.cast(dict, x).items():
                 self.parts[self.size], self.parts[self.size + 1] = name, value
                 self.size += 2

@@ -41,11 +41,13 @@ def name_of(spelling: str) -> Any:
         return readable
 
 
-def any_starts_with(spellings: Any, starts: Any, prefix: str) -> bool:
-    """`spellings` is a vocabulary's UTF-8, and `starts` where each row's begins, and the last one's end."""
-    spellings = np.asarray(spellings)
+def any_starts_with(spellings: Any, starts: Any, prefix: str, among: Any = True) -> bool:
+    """`spellings` is a vocabulary's UTF-8, and `starts` where each row's begins, and the last one's end.
+
+    `among` marks the rows that count.
+    """
     encoded = prefix.encode("utf-8", "surrogatepass")
-    candidates = starts[:-1][np.diff(starts) >= len(encoded)]
+    candidates = starts[:-1][(np.diff(starts) >= len(encoded)) & among]
     for offset, byte in enumerate(encoded):
         candidates = candidates[spellings[candidates + offset] == byte]
     return len(candidates) > 0

@@ -57,6 +57,7 @@ class Scanner:
             bag = Bag()
             self.count(" ".join(stop_words), bag)
             self.stop_words = Vocabulary()
+            self.stop_words.reserve_for(bag)
             self.stop_words.admit(bag)
         self.ngrams = ngrams
 

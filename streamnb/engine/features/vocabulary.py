@@ -8,7 +8,7 @@ from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.features.hashing import EMPTY_KEY, extend_key
 from cython.cimports.streamnb.engine.memory import prefetch
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
+from streamnb.engine.arrays import Array, State, array_of, bytes_in, checked, grown, struct_type, zeroed
 from streamnb.engine.features.bag import SALT
 from streamnb.engine.features.names import any_starts_with, name_of
 
@@ -17,7 +17,10 @@ CACHED_SLOTS = cython.declare(cython.int, 1 << 15)
 
 
 class Vocabulary:
-    """An open-addressed table from 64-bit key to row, at most half full, and each row's spelling in UTF-8."""
+    """An open-addressed table from 64-bit key to row, at most half full, and each row's spelling in UTF-8.
+
+    A row keeps its number for the vocabulary's life: renumbering makes a new vocabulary.
+    """
 
     def __init__(self) -> None:
         self.salt = SALT
@@ -26,6 +29,7 @@ class Vocabulary:
         self.flags = np.zeros(16, np.uint8)
         self.spelling_starts = np.zeros(17, np.int64)
         self.spellings = np.zeros(1024, np.uint8)
+        self.pinned: Bag = None
         self.index_rows(16)
 
     def slot_of(self, key: cython.ulonglong) -> cython.Py_ssize_t:
@@ -60,13 +64,12 @@ class Vocabulary:
         return 0
 
     def admit(self, bag: Bag) -> cython.int:
-        """After `look_up`, gives a new row to each entry that has none, unless its value is missing."""
+        """After `reserve_for`, gives a new row to each entry that has none, unless its value is missing."""
         for index in range(bag.size):
             if bag.size > CACHED_SLOTS and index % 64 == 0:
                 self.fetch(bag, index, min(index + 64, bag.size))
             entry = cython.address(bag.entries[index])
             if entry.row < 0 and entry.value == entry.value:
-                self.reserve(1, LONGEST_SPELLING)
                 end = self.spell(bag, entry.prefix, entry.prefix_end, self.spelling_starts[self.rows])
                 entry.row = self.append(entry.key, self.spell(bag, entry.start, entry.end, end))
         return 0
@@ -74,14 +77,35 @@ class Vocabulary:
     def reserve(self, rows: cython.Py_ssize_t, spelling_bytes: cython.Py_ssize_t) -> cython.int:
         rows += self.rows
         if rows > self.keys.shape[0]:
-            self.keys = grown(self.keys, rows)
-            self.flags = grown(self.flags, rows)
-            self.spelling_starts = grown(self.spelling_starts, self.keys.shape[0] + 1)
+            keys = grown(self.keys, rows)
+            self.keys, self.flags, self.spelling_starts = (
+                keys,
+                grown(self.flags, len(keys)),
+                grown(self.spelling_starts, len(keys) + 1),
+            )
         if 2 * rows > self.slots.shape[0]:
             self.index_rows(rows)
         if self.spelling_starts[self.rows] + spelling_bytes > self.spellings.shape[0]:
             self.spellings = grown(self.spellings, self.spelling_starts[self.rows] + spelling_bytes)
         return 0
+
+    def reserve_for(self, bag: Bag) -> cython.Py_ssize_t:
+        """After `look_up`, makes room for the bag's new entries. Returns the most rows that it will then have."""
+        rows: cython.Py_ssize_t = bag.size
+        spelling_bytes: cython.Py_ssize_t = LONGEST_SPELLING * rows
+        if (
+            self.rows + rows > min(self.keys.shape[0], self.slots.shape[0] // 2)
+            or self.spelling_starts[self.rows] + spelling_bytes > self.spellings.shape[0]
+        ):  # only then is it worth counting
+            rows, spelling_bytes = 0, LONGEST_SPELLING
+            for index in range(bag.size):
+                entry = cython.address(bag.entries[index])
+                if entry.row < 0:
+                    characters: cython.Py_ssize_t = entry.prefix_end - entry.prefix + entry.end - entry.start
+                    rows += 1
+                    spelling_bytes += min(4 * characters, LONGEST_SPELLING)
+            self.reserve(rows, spelling_bytes)
+        return self.rows + rows
 
     def append(self, key: cython.ulonglong, spelling_end: cython.longlong) -> cython.int:
         row = self.rows
@@ -111,12 +135,15 @@ class Vocabulary:
             start += 1
         return place
 
-    def pin(self, row: cython.int) -> cython.int:
-        self.flags[row] = PINNED
+    def pin(self, bag: Bag) -> cython.int:
+        """After `admit`."""
+        for index in range(bag.size):
+            self.flags[bag.entries[index].row] = PINNED
+        self.pinned = bag
         return 0
 
     def remove(self, row: cython.int) -> cython.int:
-        """Unless it is pinned, the row is never found again. `keep` frees its memory."""
+        """Unless it is pinned, the row is never found again. `only` frees its memory."""
         if self.flags[row]:
             return 0
         self.flags[row] = REMOVED
@@ -133,10 +160,11 @@ class Vocabulary:
             self.slots[self.slot_of(moved.key)] = moved
 
     def index_rows(self, expected: cython.Py_ssize_t) -> cython.int:
-        self.shift = 60
-        while cython.cast(cython.Py_ssize_t, 1) << (64 - self.shift) < 2 * expected:
-            self.shift -= 1
-        self.slots = np.zeros(cython.cast(cython.Py_ssize_t, 1) << (64 - self.shift), SLOT)
+        bits: cython.int = 4
+        while cython.cast(cython.Py_ssize_t, 1) << bits < 2 * expected:
+            bits += 1
+        self.slots = np.zeros(cython.cast(cython.Py_ssize_t, 1) << bits, SLOT)
+        self.shift = 64 - bits
         for row in range(self.rows):
             if row % 32 == 0:
                 self.fetch_keys(self.keys, row, self.rows)
@@ -147,13 +175,17 @@ class Vocabulary:
 
     def spelling(self, row: cython.int) -> str:
         start, end = self.spelling_starts[row], self.spelling_starts[row + 1]
-        return bytes(np.asarray(self.spellings)[start:end]).decode("utf-8", "surrogatepass")
+        return bytes(array_of(self.spellings)[start:end]).decode("utf-8", "surrogatepass")
 
     def names(self, rows: Any) -> list[Any]:
-        return [name_of(self.spelling(row)) for row in rows]
+        return list(map(name_of, map(self.spelling, rows)))
 
     def live_rows(self) -> Array:
-        return np.flatnonzero(np.asarray(self.flags)[: self.rows] != REMOVED).astype(np.intc)
+        return np.flatnonzero(array_of(self.flags)[: self.rows] != REMOVED).astype(np.intc)
+
+    def is_mostly_removed(self) -> cython.bint:
+        """Whether renumbering would now be amortised."""
+        return self.rows > 2 * self.size + 1000
 
     def commonest_rows(self, totals: Array, limit: int) -> Array:
         """The rows to keep once there are more than `limit`: four fifths of it, so that eviction is amortised.
@@ -170,40 +202,46 @@ class Vocabulary:
         return live[kept]
 
     def has_prefix(self, prefix: str) -> bool:
-        return any_starts_with(self.spellings, np.asarray(self.spelling_starts)[: self.rows + 1], prefix)
+        starts = array_of(self.spelling_starts)[: self.rows + 1]
+        return any_starts_with(
+            array_of(self.spellings), starts, prefix, array_of(self.flags)[: self.rows] != REMOVED
+        )
 
     def spells(self, marker: str) -> bool:
         """Whether any spelling holds it."""
-        used = np.asarray(self.spellings)[: self.spelling_starts[self.rows]]
+        used = array_of(self.spellings)[: self.spelling_starts[self.rows]]
         return marker.encode("utf-8", "surrogatepass") in used.tobytes()
 
-    def keep(self, kept: cython.const[cython.int][::1]) -> None:
-        """Drops all but these live rows, which ascend, and numbers them from zero."""
+    def only(self, kept: cython.const[cython.int][::1]) -> Vocabulary:
+        """A vocabulary of these live rows, which ascend, numbered from zero. If they are all, it is this one."""
+        if kept.shape[0] == self.rows:
+            return self
+        other = Vocabulary()
+        other.keys, other.flags = zeroed(self.keys), zeroed(self.flags)
+        other.spellings, other.spelling_starts = zeroed(self.spellings), zeroed(self.spelling_starts)
         end: cython.longlong = 0
         for new in range(kept.shape[0]):
             old = kept[new]
-            start, stop = self.spelling_starts[old], self.spelling_starts[old + 1]
-            self.spelling_starts[new] = end
-            self.keys[new], self.flags[new] = self.keys[old], self.flags[old]
-            for place in range(start, stop):
-                self.spellings[end] = self.spellings[place]
+            other.keys[new], other.flags[new] = self.keys[old], self.flags[old]
+            for place in range(self.spelling_starts[old], self.spelling_starts[old + 1]):
+                other.spellings[end] = self.spellings[place]
                 end += 1
-        expected = max(self.size, 16)
-        self.rows = self.size = kept.shape[0]
-        self.spelling_starts[self.rows] = end
-        self.index_rows(expected)
+            other.spelling_starts[new + 1] = end
+        other.rows = other.size = kept.shape[0]
+        other.index_rows(max(self.size, 16))
+        return other
 
     def export(self) -> State:
         """The state of a vocabulary that has no removed rows."""
-        starts = np.asarray(self.spelling_starts)[: self.rows + 1]
-        keys = np.asarray(self.keys)[: self.rows]
+        starts = array_of(self.spelling_starts)[: self.rows + 1]
+        keys = array_of(self.keys)[: self.rows]
         own_key = keys != keys_of(self.spellings, starts)
         return {
             "size": self.rows,
-            "flags": np.asarray(self.flags)[: self.rows] | own_key * np.uint8(OWN_KEY),
+            "flags": array_of(self.flags)[: self.rows] | own_key * np.uint8(OWN_KEY),
             "keys": keys[own_key],
             "lengths": np.diff(starts).astype(np.uint8),
-            "spellings": np.array(self.spellings[: starts[self.rows]]),
+            "spellings": array_of(self.spellings)[: starts[self.rows]].copy(),
         }
 
     def absorb(self, state: State) -> Array:
@@ -235,7 +273,7 @@ class Vocabulary:
                 row = self.append(keys[index], end)
             self.flags[row] |= flags[index] & PINNED
             rows[index] = row
-        return np.asarray(rows)
+        return array_of(rows)
 
     @property
     def nbytes(self) -> int:
@@ -258,4 +296,4 @@ def keys_of(spellings: cython.const[cython.uchar][::1], starts: cython.const[cyt
                     place += 1
             key = extend_key(key, code)
         keys[row] = key
-    return np.asarray(keys)
+    return array_of(keys)

@@ -12,7 +12,7 @@ from cython.cimports.streamnb.engine.products import RecentLogs
 from cython.cimports.streamnb.engine.tables.counts import CountTable
 from cython.cimports.streamnb.engine.tables.histogram import Histogram
 
-from streamnb.engine.arrays import Array, State, as_part, part
+from streamnb.engine.arrays import Array, State, array_of, as_part, part
 from streamnb.engine.kernels import settings
 from streamnb.engine.tables.histogram import histograms_of
 from streamnb.errors import BadMessage
@@ -38,21 +38,29 @@ class BernoulliKernel(CountKernel):
     unseen: cython.double[::1]
     log_unseen: RecentLogs
 
+    def __init__(self) -> None:
+        CountKernel.__init__(self)
+        self.gaps, self.gap_names, self.gap_table = Bag(), Vocabulary(), CountTable()
+
     def configure(self) -> None:
         CountKernel.configure(self)
         self.marks_presence = True
         threshold = self.settings["binarize"]
         self.threshold = 0 if threshold is None else settings.number("binarize", threshold, 0, MAX_NUMBER)
 
-    def clear(self) -> None:
-        CountKernel.clear(self)
-        self.gaps, self.gap_names, self.gap_table = Bag(), Vocabulary(), CountTable()
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_classes(self, classes: cython.int) -> cython.int:
+        CountKernel.reserve_classes(self, classes)
+        self.absent, self.gap_terms, self.odds, self.unseen = np.zeros((4, classes))
+        self.log_odds, self.log_unseen = RecentLogs(classes), RecentLogs(classes)
+        return self.gap_table.reserve_totals(classes, 0)
 
-    def widen(self) -> None:
-        CountKernel.widen(self)
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def widen(self) -> cython.int:
         self.gap_table.widen(self.classes.size, 0)
-        self.absent, self.gap_terms, self.odds, self.unseen = np.zeros((4, self.classes.size))
-        self.log_odds, self.log_unseen = RecentLogs(), RecentLogs()
+        return CountKernel.widen(self)
 
     def value_range(self, learning: bool) -> tuple[float, float]:
         return -MAX_NUMBER, MAX_NUMBER
@@ -104,26 +112,50 @@ class BernoulliKernel(CountKernel):
 
     @cython.cfunc
     @cython.exceptval(-1)
+    def reserve_count(self, code: cython.int, classes: cython.int) -> cython.int:
+        if self.gaps.size:
+            self.gap_table.reserve_rows(self.gap_names.reserve_for(self.gaps))
+            self.gap_table.reserve_cells_for(self.gaps, code, classes)
+        self.reserve_tracking(code)
+        return CountKernel.reserve_count(self, code, classes)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
     def count(self, code: cython.int, amount: float) -> cython.int:
         if self.gaps.size:
             self.gap_names.admit(self.gaps)
             self.gap_table.admit(self.gaps)
             self.gap_table.add_bag(self.gaps, code, amount)
-            if 0 < self.max_features < self.gap_names.size:
-                self.approximate = True
-                self.keep_gaps(self.gap_names.commonest_rows(self.gap_table.row_totals(), self.max_features))
         return CountKernel.count(self, code, amount)
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def discount(self, code: cython.int, amount: float, strict: cython.bint) -> cython.int:
+    def reserve_discount(
+        self, code: cython.int, amount: float, age: float, strict: cython.bint
+    ) -> cython.int:
         if strict and not self.approximate and not self.gap_table.holds(self.gaps, code, amount):
             raise BadMessage("cannot unlearn a missing value that was never learned")
-        CountKernel.discount(self, code, amount, strict)
+        self.reserve_tracking(code)
+        return CountKernel.reserve_discount(self, code, amount, age, strict)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def discount(self, code: cython.int, amount: float, age: float) -> cython.int:
+        CountKernel.discount(self, code, amount, age)
         return self.gap_table.subtract_bag(self.gaps, code, amount, self.gap_names)
 
-    def drop_summaries(self) -> None:
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def drop_summaries(self) -> cython.int:
         self.upkeep_left = -1
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_tracking(self, code: cython.int) -> cython.int:
+        if self.upkeep_left >= self.bag.size and code < self.classes.size:  # a new class drops the summaries
+            cython.cast(Histogram, self.histograms[code]).reserve(self.bag.size)
+        return 0
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -239,20 +271,40 @@ class BernoulliKernel(CountKernel):
             for code in range(self.classes.size):
                 gaps = self.gap_table.count_of(gap_row, code) if gap_row >= 0 else 0.0
                 chances[index, code] = self.log_chance(rows[index], code, gaps, True)
-        return np.asarray(chances)
+        return array_of(chances)
 
-    def rescale(self, factor: float) -> None:
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def rescale(self, factor: float) -> cython.int:
         CountKernel.rescale(self, factor)
-        self.gap_table.rescale(factor)
+        return self.gap_table.rescale(factor)
 
     def keep_gaps(self, rows: Array) -> None:
-        self.gap_names.keep(rows)
-        self.gap_table.keep(rows)
+        self.gap_names, self.gap_table = self.gap_names.only(rows), self.gap_table.only(rows)
+        self.changed()
 
-    def export_tables(self) -> State:
-        self.keep_gaps(self.gap_names.live_rows())
-        gaps = as_part(self.gap_names.export(), "gap_names") | as_part(self.gap_table.export(), "gaps")
-        return CountKernel.export_tables(self) | gaps
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def is_over_limit(self) -> cython.bint:
+        return 0 < self.max_features < max(self.vocabulary.size, self.gap_names.size)
+
+    def evict(self) -> None:
+        if 0 < self.max_features < self.gap_names.size:
+            self.keep_gaps(self.gap_names.commonest_rows(self.gap_table.row_totals(), self.max_features))
+            self.approximate = True
+        CountKernel.evict(self)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def compact(self) -> cython.int:
+        if self.gap_names.is_mostly_removed():
+            self.keep_gaps(self.gap_names.live_rows())
+        return CountKernel.compact(self)
+
+    def export_tables(self, rows: Array) -> State:
+        live = self.gap_names.live_rows()
+        names, counts = self.gap_names.only(live).export(), self.gap_table.only(live).export()
+        return CountKernel.export_tables(self, rows) | as_part(names, "gap_names") | as_part(counts, "gaps")
 
     def absorb_tables(self, state: State, rows: Array, codes: Array, factor: float) -> None:
         CountKernel.absorb_tables(self, state, rows, codes, factor)

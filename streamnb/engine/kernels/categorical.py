@@ -6,19 +6,20 @@ import cython
 import numpy as np
 from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.kernels.counting import CountKernel
+from cython.cimports.streamnb.engine.kernels.kernel import Kernel
 from cython.cimports.streamnb.engine.tables.counts import CountTable
 
-from streamnb.engine.arrays import Array, State, part
+from streamnb.engine.arrays import Array, State, as_part, part
 from streamnb.engine.features.names import CATEGORY_OF_FIELD, name_of
 from streamnb.errors import BadMessageType
 
 
 @cython.cclass
 class CategoricalKernel(CountKernel):
-    groups: dict  # each field's spelling, and its group in the table
+    groups: dict  # each field's spelling, and its group in the table, which may have no rows
 
-    def clear(self) -> None:
-        CountKernel.clear(self)
+    def __init__(self) -> None:
+        CountKernel.__init__(self)
         self.only_categories = True
         self.table = CountTable(groups=0)
         self.groups = {}
@@ -32,12 +33,13 @@ class CategoricalKernel(CountKernel):
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def admit(self, bag: Bag) -> cython.int:
+    def reserve_rows(self, bag: Bag) -> cython.int:
         for index in range(bag.size):
             if bag.entries[index].row < 0:
                 field = bag.spelling(index).partition(CATEGORY_OF_FIELD)[0]
                 bag.entries[index].group = self.groups.setdefault(field, len(self.groups))
-        return CountKernel.admit(self, bag)
+        self.table.reserve_totals(0, len(self.groups))
+        return CountKernel.reserve_rows(self, bag)
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -58,19 +60,27 @@ class CategoricalKernel(CountKernel):
             self.scores[code] += self.products.logs[code]
         return 0
 
-    def keep(self, rows: Array) -> None:
-        CountKernel.keep(self, rows)
-        used, fields = np.unique(self.table.row_groups()), list(self.groups)
-        self.table.keep_groups(used)
-        self.groups = {fields[old]: new for new, old in enumerate(used)}
+    def table_of(self, rows: Array) -> tuple[CountTable, list[str]]:
+        """A table of these rows alone, and the field of each of its groups."""
+        table, used = self.table.only(rows).regrouped()
+        return table, list(map(list(self.groups).__getitem__, used))
 
-    def export_tables(self) -> State:
-        return CountKernel.export_tables(self) | {"groups": list(self.groups)}
+    def keep(self, rows: Array) -> None:
+        table: CountTable
+        table, fields = self.table_of(rows)
+        groups = {field: group for group, field in enumerate(fields)}
+        Kernel.keep(self, rows)
+        self.table, self.groups = table, groups
+
+    def export_tables(self, rows: Array) -> State:
+        table, fields = self.table_of(rows)
+        return as_part(table.export(), "counts") | {"groups": fields}
 
     def absorb_tables(self, state: State, rows: Array, codes: Array, factor: float) -> None:
-        groups = np.array(
-            [self.groups.setdefault(field, len(self.groups)) for field in state["groups"]], np.intc
-        )
+        groups = np.empty(len(state["groups"]), np.intc)
+        for theirs, field in enumerate(state["groups"]):
+            groups[theirs] = self.groups.setdefault(field, len(self.groups))
+        self.table.reserve_totals(0, len(self.groups))
         self.table.widen(0, len(self.groups))
         self.table.absorb(part(state, "counts"), rows, codes, factor, groups)
 

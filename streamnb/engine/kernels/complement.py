@@ -31,13 +31,17 @@ class ComplementKernel(CountKernel):
         CountKernel.configure(self)
         self.norm = bool(self.settings["norm"])
 
-    def widen(self) -> None:
-        CountKernel.widen(self)
-        self.denominators = np.zeros(self.classes.size)
-        self.log_denominators = RecentLogs()
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_classes(self, classes: cython.int) -> cython.int:
+        self.denominators, self.log_denominators = np.zeros(classes), RecentLogs(classes)
+        return CountKernel.reserve_classes(self, classes)
 
-    def drop_summaries(self) -> None:
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def drop_summaries(self) -> cython.int:
         self.upkeep_left = -1
+        return 0
 
     @cython.cfunc
     @cython.exceptval(-1)

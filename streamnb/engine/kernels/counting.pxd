@@ -14,6 +14,7 @@ cdef class CountKernel(Kernel):
     cdef double threshold
 
     cdef int track(self, int code, int sign) except? -1
+    cdef int drop_summaries(self) except? -1
     cdef int weigh(self, int row) except? -1
 
     cdef int take_number(self, object name, double value) except? -1
@@ -22,5 +23,11 @@ cdef class CountKernel(Kernel):
     cdef int take_column(self, Bag columns, int index, double value) except? -1
     cdef int admit(self, Bag bag) except? -1
     cdef int count(self, int code, double amount) except? -1
-    cdef int discount(self, int code, double amount, bint strict) except? -1
+    cdef int reserve_count(self, int code, int classes) except? -1
+    cdef int reserve_classes(self, int classes) except? -1
+    cdef int widen(self) except? -1
+    cdef int reserve_rows(self, Bag bag) except? -1
+    cdef int reserve_discount(self, int code, double amount, double age, bint strict) except? -1
+    cdef int discount(self, int code, double amount, double age) except? -1
+    cdef int rescale(self, double factor) except? -1
     cdef int finish_encoding(self) except? -1

@@ -10,7 +10,7 @@ from cython.cimports.streamnb.engine.kernels.kernel import Kernel
 from cython.cimports.streamnb.engine.products import Products
 from cython.cimports.streamnb.engine.tables.counts import CountTable
 
-from streamnb.engine.arrays import Array, State, as_part, part
+from streamnb.engine.arrays import Array, State, array_of, as_part, part
 from streamnb.engine.features.names import quoted
 from streamnb.engine.kernels import settings
 from streamnb.errors import BadMessage, BadMessageType, BadSetting
@@ -21,8 +21,9 @@ LARGEST_COUNT = cython.declare(cython.double, MAX_COUNT)
 
 class CountKernel(Kernel):
     def __init__(self) -> None:
-        self.products = Products()
         Kernel.__init__(self)
+        self.table, self.products = CountTable(), Products()
+        self.drop_summaries()
 
     def configure(self) -> None:
         Kernel.configure(self)
@@ -38,14 +39,15 @@ class CountKernel(Kernel):
         self.scanner = Scanner() if tokenizer is None else tokenizer.scanner()
         self.drop_summaries()
 
-    def clear(self) -> None:
-        Kernel.clear(self)
-        self.table = CountTable()
+    def reserve_classes(self, classes: cython.int) -> cython.int:
         self.drop_summaries()
+        self.products.reserve(classes)
+        self.table.reserve_totals(classes, 0)
+        return Kernel.reserve_classes(self, classes)
 
-    def widen(self) -> None:
+    def widen(self) -> cython.int:
         self.table.widen(self.classes.size, 0)
-        self.drop_summaries()
+        return self.drop_summaries()
 
     def value_range(self, learning: bool) -> tuple[float, float]:
         return 0 if learning else -MAX_COUNT, MAX_COUNT
@@ -78,6 +80,9 @@ class CountKernel(Kernel):
         self.vocabulary.look_up(self.bag)
         return self.table.fetch(self.bag)
 
+    def reserve_rows(self, bag: Bag) -> cython.int:
+        return self.table.reserve_rows(self.vocabulary.reserve_for(bag))
+
     def admit(self, bag: Bag) -> cython.int:
         self.vocabulary.admit(bag)
         return self.table.admit(bag)
@@ -86,8 +91,13 @@ class CountKernel(Kernel):
         """For a model that keeps sums over the whole vocabulary: takes the bag's rows out, or puts them in."""
         return 0
 
-    def drop_summaries(self) -> None:
+    def drop_summaries(self) -> cython.int:
         """Says that such sums must be made afresh."""
+        return 0
+
+    def reserve_count(self, code: cython.int, classes: cython.int) -> cython.int:
+        self.reserve_rows(self.bag)
+        return self.table.reserve_cells_for(self.bag, code, classes)
 
     def count(self, code: cython.int, amount: float) -> cython.int:
         self.track(code, -1)
@@ -95,29 +105,35 @@ class CountKernel(Kernel):
         self.table.add_bag(self.bag, code, amount)
         return self.track(code, 1)
 
-    def discount(self, code: cython.int, amount: float, strict: cython.bint) -> cython.int:
+    def reserve_discount(
+        self, code: cython.int, amount: float, age: float, strict: cython.bint
+    ) -> cython.int:
         if strict and not self.approximate and not self.table.holds(self.bag, code, amount):
             label = quoted(self.classes.labels[code])
             raise BadMessage(f"cannot unlearn a message that was never learned as {label}")
+        return 0
+
+    def discount(self, code: cython.int, amount: float, age: float) -> cython.int:
         self.track(code, -1)
         self.table.subtract_bag(self.bag, code, amount, self.vocabulary)
         return self.track(code, 1)
 
-    def rescale(self, factor: float) -> None:
+    def rescale(self, factor: float) -> cython.int:
         Kernel.rescale(self, factor)
         self.table.rescale(factor)
-        self.drop_summaries()
+        return self.drop_summaries()
 
     def row_totals(self) -> Array:
         return self.table.row_totals()
 
     def keep(self, rows: Array) -> None:
+        table: CountTable = self.table.only(rows)
         Kernel.keep(self, rows)
-        self.table.keep(rows)
+        self.table = table
         self.drop_summaries()
 
-    def export_tables(self) -> State:
-        return as_part(self.table.export(), "counts")
+    def export_tables(self, rows: Array) -> State:
+        return as_part(self.table.only(rows).export(), "counts")
 
     def absorb_tables(self, state: State, rows: Array, codes: Array, factor: float) -> None:
         self.table.absorb(part(state, "counts"), rows, codes, factor)
@@ -129,12 +145,11 @@ class CountKernel(Kernel):
         for index in range(rows.shape[0]):
             self.weigh(rows[index])
             weights[index, :] = self.scores[: self.classes.size]
-        return np.asarray(weights)
+        return array_of(weights)
 
     def weigh(self, row: cython.int) -> cython.int:
         """Sets `scores` to the evidence of a message that holds this feature alone."""
-        self.drop_message()
-        self.bag.clear()
+        self.empty_bag()
         self.bag.add(self.vocabulary.keys[row], 1.0, 0, 0)
         self.bag.entries[0].row = row
         for code in range(self.classes.size):

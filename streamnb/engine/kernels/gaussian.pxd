@@ -11,7 +11,12 @@ cdef class GaussianKernel(Kernel):
     cdef int take_number(self, object name, double value) except? -1
     cdef int admit(self, Bag bag) except? -1
     cdef int count(self, int code, double amount) except? -1
-    cdef int discount(self, int code, double amount, bint strict) except? -1
+    cdef int reserve_classes(self, int classes) except? -1
+    cdef int widen(self) except? -1
+    cdef int reserve_rows(self, Bag bag) except? -1
+    cdef int reserve_discount(self, int code, double amount, double age, bint strict) except? -1
+    cdef int discount(self, int code, double amount, double age) except? -1
+    cdef int rescale(self, double factor) except? -1
     cdef int add_evidence(self, int first, int last) except? -1
 
 

@@ -11,10 +11,11 @@ class MultinomialKernel(CountKernel):
     denominators: cython.double[::1]
     log_denominators: RecentLogs
 
-    def widen(self) -> None:
-        CountKernel.widen(self)
-        self.denominators = np.zeros(self.classes.size)
-        self.log_denominators = RecentLogs()
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_classes(self, classes: cython.int) -> cython.int:
+        self.denominators, self.log_denominators = np.zeros(classes), RecentLogs(classes)
+        return CountKernel.reserve_classes(self, classes)
 
     @cython.cfunc
     @cython.exceptval(-1)

@@ -1,4 +1,7 @@
-"""A kernel's whole state, out and in. Saving, loading, merging and relabelling are all these two steps."""
+"""A kernel's whole state, out and in. Saving, loading, merging and relabelling are all these two steps.
+
+Absorbing can fail half-way, so it fills only a kernel that no model uses yet.
+"""
 
 from collections.abc import Hashable, Mapping
 from functools import partial
@@ -15,17 +18,16 @@ from streamnb.engine.features.names import (
     plain,
     quoted,
 )
+from streamnb.engine.kernels.kernel import Kernel
 from streamnb.engine.tables.classes import Classes
 from streamnb.errors import BadMessage, BadSetting
 
 DROPPED = object()
 
 
-def export(kernel: Any) -> State:
-    if kernel.vocabulary.size < kernel.vocabulary.rows:
-        kernel.keep(kernel.vocabulary.live_rows())
-    classes, columns = kernel.classes, kernel.column_names
-    kernel.changed()  # a table may renumber its rows as it exports them
+def export(kernel: Kernel) -> State:
+    """It leaves the kernel untouched."""
+    classes, columns, rows = kernel.classes, kernel.column_names, kernel.vocabulary.live_rows()
     return {
         "labels": list(classes.labels),
         "declared": sorted(classes.declared),
@@ -36,12 +38,12 @@ def export(kernel: Any) -> State:
         "columns": [plain(name) for name in columns] if isinstance(columns, list) else columns,
         "fields": dict(kernel.fields),
         "bare_field": kernel.bare_field,
-        **as_part(kernel.vocabulary.export(), "vocabulary"),
-        **kernel.export_tables(),
+        **as_part(kernel.vocabulary.only(rows).export(), "vocabulary"),
+        **kernel.export_tables(rows),
     }
 
 
-def restore(kernel: Any, state: State) -> None:
+def restore(kernel: Kernel, state: State) -> None:
     """Fills a new kernel."""
     require(isinstance(state["scale"], float) and 1e-30 < state["scale"] < 1e160, "weights")
     require(len(set(state["labels"])) == len(state["labels"]), "labels")
@@ -52,15 +54,35 @@ def restore(kernel: Any, state: State) -> None:
     absorb(kernel, state, {})
 
 
-def relabel(kernel: Any, renamed: Mapping[Any, Any]) -> None:
+def blank_like[K: Kernel](kernel: K) -> K:
+    """A kernel with the same settings, which has learned nothing."""
+    blank = type(kernel)()
+    blank.take_settings(kernel.settings)
+    return blank
+
+
+def copy_of[K: Kernel](kernel: K) -> K:
+    copy = blank_like(kernel)
+    restore(copy, export(kernel))
+    return copy
+
+
+def merged[K: Kernel](kernel: K, state: State) -> K:
+    result = copy_of(kernel)
+    result.prepare()
+    absorb(result, state, {})
+    result.evict()
+    return result
+
+
+def relabelled[K: Kernel](kernel: K, renamed: Mapping[Any, Any]) -> K:
     """`renamed` maps labels to new ones, or to DROPPED."""
-    new_labels(Classes(), [renamed.get(label, label) for label in kernel.classes.labels])
-    state = export(kernel)
-    kernel.clear()
-    kernel.labels_learned = 0
-    absorb(kernel, state, renamed)
+    result = blank_like(kernel)
+    result.scale = kernel.scale
+    absorb(result, export(kernel), renamed)
     if any(label is DROPPED for label in renamed.values()):
-        kernel.drop_unused()
+        result.drop_unused()
+    return result
 
 
 def renamed_prior(classes: Classes, renamed: Mapping[Any, Any]) -> dict[Any, float] | None:
@@ -89,18 +111,17 @@ def new_labels(classes: Classes, labels: list[Any]) -> list[Any]:
     return new
 
 
-def absorb(kernel: Any, state: State, renamed: Mapping[Any, Any]) -> None:
-    """Adds a state to the kernel. What can be refused is refused before anything changes."""
-    classes = kernel.classes
+def absorb(kernel: Kernel, state: State, renamed: Mapping[Any, Any]) -> None:
+    """Adds a state to the kernel."""
     labels = [renamed.get(label, label) for label in state["labels"]]
-    arriving, columns = new_labels(classes, labels), state["columns"]
+    arriving, columns = new_labels(kernel.classes, labels), state["columns"]
     column_names = joined_columns(
         kernel.column_names, list(from_plain(columns)) if isinstance(columns, list) else columns
     )
     check_fields_agree(kernel, state)
 
-    for label in arriving:
-        kernel.add_class(label)
+    kernel.add_classes(arriving)
+    classes = kernel.classes
     codes = np.array([-1 if label is DROPPED else classes.code_of(label) for label in labels], np.intc)
     factor = kernel.scale / state["scale"]
     kernel.absorb_tables(state, kernel.vocabulary.absorb(part(state, "vocabulary")), codes, factor)
@@ -109,9 +130,8 @@ def absorb(kernel: Any, state: State, renamed: Mapping[Any, Any]) -> None:
     classes.declared.update(set(classes.labels) & {renamed.get(label, label) for label in state["declared"]})
     kernel.labels_learned += state["labels_learned"]
     kernel.approximate |= state["approximate"]
-    kernel.column_names, kernel.row_columns = column_names, None
+    kernel.column_names = column_names
     kernel.copy_fields(state["fields"], state["bare_field"])
-    kernel.changed()
 
 
 def joined_columns(ours: int | list[Any] | None, theirs: int | list[Any] | None) -> int | list[Any] | None:
@@ -124,7 +144,7 @@ def joined_columns(ours: int | list[Any] | None, theirs: int | list[Any] | None)
     return list(dict.fromkeys([*names[0], *names[1]]))
 
 
-def check_fields_agree(kernel: Any, state: State) -> None:
+def check_fields_agree(kernel: Kernel, state: State) -> None:
     for path, role in state["fields"].items():
         roles = {role, kernel.fields.get(path, role)}
         if len(roles) > 1 and "any" not in roles:

@@ -8,10 +8,11 @@ cdef class Walker:
     cdef readonly dict fields
     cdef readonly object bare_field
     cdef object bare_text  # the field that is bare in the message being walked
-    cdef set categories
-    cdef bint only_categories, learning, reusable
+    cdef bint has_categories, only_categories, learning, reusable
     cdef Py_ssize_t allowance
 
+    cpdef int add_field(self, object path, object role) except? -1
+    cdef int empty_bag(self) except? -1
     cdef int walk(self, object x, bint learning) except? -1
     cdef int walk_message(self, dict record) except? -1
     cdef int walk_record(self, dict record, str path, int depth) except? -1

@@ -10,6 +10,7 @@ from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.features.main_text import main_text
 from cython.cimports.streamnb.engine.features.vocabulary import Vocabulary
 
+from streamnb.engine.arrays import is_masked
 from streamnb.engine.features.names import CATEGORY_OF_FIELD, MAIN_TEXT, WORD_OF_FIELD, quoted
 from streamnb.errors import BadMessage, BadMessageType
 from streamnb.limits import MAX_MESSAGE_BYTES, MAX_NESTING, MAX_NUMBER
@@ -33,20 +34,20 @@ class Walker:
         self.vocabulary = Vocabulary()
         self.fields: dict[str, str] = {}
         self.bare_field: str | None = None  # its words are counted as a bare text's are
-        self.categories: set[Any] = set()
-        self.only_categories = False
+        self.has_categories = self.only_categories = False
 
-    def add_field(self, path: str, role: str) -> None:
-        if (
+    def add_field(self, path: Any, role: Any) -> cython.int:
+        is_bare: cython.bint = (
             role == "text"
             and self.bare_field is None
             and "text" not in self.fields.values()
             and not self.vocabulary.has_prefix(path + WORD_OF_FIELD)
-        ):
+        )
+        self.fields[path] = role  # the last step that can fail
+        if is_bare:
             self.bare_field = path
-        if role == "category":
-            self.categories.add(path)
-        self.fields[path] = role
+        self.has_categories |= role == "category"
+        return 0
 
     def use_main_texts(self) -> None:
         """Words that were counted under a field must be found there again, so such a model is left as it is."""
@@ -62,10 +63,13 @@ class Walker:
         self.fields.update(
             {path: role for path, role in fields.items() if role != "any" or path not in self.fields}
         )
-        self.categories = {path for path, role in self.fields.items() if role == "category"}
+        self.has_categories = "category" in self.fields.values()
+
+    def empty_bag(self) -> cython.int:
+        return self.bag.clear()
 
     def walk(self, x: Any, learning: cython.bint) -> cython.int:
-        self.bag.clear()
+        self.empty_bag()
         self.learning = learning
         self.reusable = not learning  # whether learning this message would fill the bag just so
         self.allowance = MESSAGE_BYTES
@@ -103,7 +107,7 @@ class Walker:
         return 0
 
     def is_category(self, name: Any) -> cython.bint:
-        return self.only_categories or (len(self.categories) > 0 and name in self.categories)
+        return self.only_categories or (self.has_categories and self.fields.get(name) == "category")
 
     def take(self, name: Any, value: Any, depth: cython.int) -> cython.int:
         if type(value) is float or type(value) is int:
@@ -146,7 +150,7 @@ class Walker:
         ):
             return self.take(name, cython.cast(cython.double, float(value)), depth)  # type: ignore[arg-type]
         if isinstance(value, np.ndarray):
-            return self.take(name, value.tolist(), depth)
+            return self.take(name, value.tolist(), depth)  # a masked value becomes None
         if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values, without importing it
             return self.take_missing(name)
         problem = f"is a {type(value).__name__}: leave it out, or turn it into a number or a string"
@@ -154,7 +158,7 @@ class Walker:
 
     def take_list(self, name: Any, items: Any, depth: cython.int) -> cython.int:
         for item in items:
-            if item is None:
+            if item is None or (type(item) is not str and is_masked(item) and item.tolist() is None):
                 continue
             if not isinstance(item, str) and not self.is_category(name):
                 return self.refuse(name, "is a list, and only texts and categories may be", BadMessageType)

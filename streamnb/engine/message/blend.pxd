@@ -16,7 +16,8 @@ cdef class Blend:
     cdef double run_surprise, repeat_surprise
     cdef double[::1] rivals, margins, gains
 
-    cpdef int widen(self, int classes) except? -1
+    cdef int reserve(self, int classes) except? -1
+    cdef int restart_terms(self, int first) except? -1
     cdef int speak(self, int term) except? -1
     cdef int combine(self) except? -1
     cdef bint trusts(self, int code, double seen, double total) except? -1

@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import exp, log, sqrt
 
-from streamnb.engine.arrays import Array, State, checked, grown, require
+from streamnb.engine.arrays import Array, State, array_of, checked, grown, require
 
 # How unsure each weight is at first, and how much less sure each label leaves it, so that it follows drift.
 VARIANCE = cython.declare(cython.double, 0.0625)
@@ -39,16 +39,19 @@ class Blend:
         self.spoken = np.zeros(self.terms, np.intc)
         self.evidence = np.zeros((self.terms, 2))
         self.logits, self.rivals, self.biases, self.energies, self.settled_biases = np.zeros((5, 2))
-        self.speakers, self.steps, self.settled_steps = 0, 0.0, 0.0
+        self.classes, self.speakers, self.steps, self.settled_steps = 0, 0, 0.0, 0.0
         self.run_class, self.run_surprise, self.repeat_surprise = -1, 0.0, 0.0
 
-    def widen(self, classes: cython.int) -> cython.int:
-        self.classes = classes
+    def reserve(self, classes: cython.int) -> cython.int:
         if classes > self.logits.shape[0]:
-            self.evidence = grown(self.evidence, self.terms, classes)
-            self.logits, self.rivals = grown(self.logits, classes), grown(self.rivals, classes)
-            self.biases, self.energies = grown(self.biases, classes), grown(self.energies, classes)
-            self.settled_biases = grown(self.settled_biases, classes)
+            self.evidence, self.logits, self.rivals, self.biases, self.energies, self.settled_biases = (
+                grown(self.evidence, self.terms, classes),
+                grown(self.logits, classes),
+                grown(self.rivals, classes),
+                grown(self.biases, classes),
+                grown(self.energies, classes),
+                grown(self.settled_biases, classes),
+            )
         return 0
 
     def speak(self, term: cython.int) -> cython.int:
@@ -170,13 +173,14 @@ class Blend:
             self.biases[other] += max(misfit, share) * (self.settled_biases[other] - self.biases[other])
         return 0
 
-    def restart_terms(self, first: int) -> None:
+    def restart_terms(self, first: cython.int) -> cython.int:
         """Forgets what it knew of this term and the later ones."""
-        covariance = np.asarray(self.covariance)
-        covariance[first:] = covariance[:, first:] = 0
-        covariance[first:, first:] = VARIANCE * np.eye(self.terms - first)
-        self.weights[first:] = self.starts[first:]
-        self.settled_weights[first:] = self.starts[first:]
+        for term in range(first, self.terms):
+            for other in range(self.terms):
+                self.covariance[term, other] = self.covariance[other, term] = 0.0
+            self.covariance[term, term] = VARIANCE
+            self.weights[term] = self.settled_weights[term] = self.starts[term]
+        return 0
 
     def by_term(self) -> dict[str, Array]:
         views = {
@@ -184,11 +188,11 @@ class Blend:
             "settled_weights": self.settled_weights,
             "covariance": self.covariance,
         }
-        return {name: np.asarray(view) for name, view in views.items()}
+        return {name: array_of(view) for name, view in views.items()}
 
     def by_class(self) -> dict[str, Array]:
         views = {"biases": self.biases, "settled_biases": self.settled_biases, "energies": self.energies}
-        return {name: np.asarray(view)[: self.classes] for name, view in views.items()}
+        return {name: array_of(view)[: self.classes] for name, view in views.items()}
 
     def export(self) -> State:
         progress = np.array([self.steps, self.settled_steps, self.run_surprise, self.repeat_surprise])

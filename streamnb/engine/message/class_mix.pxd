@@ -10,7 +10,7 @@ cdef class ClassMix:
     cdef double observations
     cdef double[::1] shifts
 
-    cpdef int widen(self, int classes) except? -1
+    cdef int reserve(self, int classes) except? -1
     cdef double memory(self) noexcept
     cdef int note_label(self, int code, bint trusted) except? -1
     cdef int note_traffic(self, double[::1] probabilities) except? -1

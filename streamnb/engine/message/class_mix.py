@@ -9,7 +9,7 @@ import numpy as np
 from cython.cimports.libc.math import log, sqrt
 from cython.cimports.streamnb.engine.tables.classes import Classes
 
-from streamnb.engine.arrays import Array, State, checked, grown, require
+from streamnb.engine.arrays import Array, State, array_of, checked, grown, require
 from streamnb.engine.message.blend import summed_by_code
 
 MEMORY = cython.declare(cython.double, 400)
@@ -24,13 +24,15 @@ class ClassMix:
 
     def __init__(self) -> None:
         self.traffic, self.lessons, self.shifts = np.zeros((3, 2))
-        self.observations = 0.0
+        self.classes, self.observations = 0, 0.0
 
-    def widen(self, classes: cython.int) -> cython.int:
-        self.classes = classes
+    def reserve(self, classes: cython.int) -> cython.int:
         if classes > self.shifts.shape[0]:
-            self.traffic, self.lessons = grown(self.traffic, classes), grown(self.lessons, classes)
-            self.shifts = grown(self.shifts, classes)
+            self.traffic, self.lessons, self.shifts = (
+                grown(self.traffic, classes),
+                grown(self.lessons, classes),
+                grown(self.shifts, classes),
+            )
         return 0
 
     def memory(self) -> float:
@@ -80,8 +82,8 @@ class ClassMix:
 
     def by_class(self) -> dict[str, Array]:
         return {
-            "traffic": np.asarray(self.traffic)[: self.classes],
-            "lessons": np.asarray(self.lessons)[: self.classes],
+            "traffic": array_of(self.traffic)[: self.classes],
+            "lessons": array_of(self.lessons)[: self.classes],
         }
 
     def export(self) -> State:

@@ -22,7 +22,9 @@ cdef class CountEvidence:
     cdef RecentLogs log_denominators
     cdef double class_boldness
 
-    cpdef int widen(self, int classes) except? -1
+    cdef int reserve(self, int classes) except? -1
+    cdef int reserve_for(self, Bag bag) except? -1
+    cdef int widen(self, int classes) except? -1
     cdef int set_values(self, Bag bag) except? -1
     cdef Py_ssize_t find_rows(self, Bag bag, int first, int last) except? -1
     cdef int gather(self, Bag bag, int first, int last, double gain, double scale) except? -1

@@ -15,7 +15,7 @@ from cython.cimports.streamnb.engine.message.groups import CATEGORIES, GROUPS, P
 from cython.cimports.streamnb.engine.products import RecentLogs
 from cython.cimports.streamnb.engine.tables.counts import CountTable
 
-from streamnb.engine.arrays import Array, grown
+from streamnb.engine.arrays import Array, array_of, grown
 from streamnb.engine.tables.counts import ROW
 
 # Counts imagined in no class, so that a feature seen once is not a certain clue.
@@ -49,12 +49,19 @@ class CountEvidence:
         self.sizes, self.known = np.zeros((2, GROUPS), np.intc)
         self.values = np.zeros(GROUPS)
 
+    def reserve(self, classes: cython.int) -> cython.int:
+        self.products, self.logs, self.clues = np.ones((3, GROUPS, max(classes, 2)))
+        self.denominators, self.log_denominators = np.ones(GROUPS * classes), RecentLogs(GROUPS * classes)
+        return 0
+
+    def reserve_for(self, bag: Bag) -> cython.int:
+        """Makes room to score the bag, which a lesson does as it writes."""
+        if bag.size > self.found.shape[0]:
+            self.found = grown(self.found, bag.size)
+        return 0
+
     def widen(self, classes: cython.int) -> cython.int:
         self.classes = classes
-        self.table.widen(classes, GROUPS)
-        self.products, self.logs, self.clues = np.ones((3, GROUPS, max(classes, 2)))
-        self.denominators = np.ones(GROUPS * classes)
-        self.log_denominators = RecentLogs()
         self.class_boldness = 1 + 0.2 * log(max(classes / 2.0, 1))
         return 0
 
@@ -77,8 +84,6 @@ class CountEvidence:
     def find_rows(self, bag: Bag, first: cython.int, last: cython.int) -> cython.Py_ssize_t:
         """Copies the known entries' rows to `found`, and counts them. Loops with no branches let the
         processor wait for all the cache misses at once."""
-        if last - first > self.found.shape[0]:
-            self.found = grown(self.found, last - first)
         table = self.table
         size: cython.Py_ssize_t = 0
         for index in range(first, last):
@@ -190,8 +195,8 @@ class CountEvidence:
     def shares(self, blend: Blend, bag: Bag, gain: float, scale: float) -> Array:
         """After `write`, what each entry adds to the blend's logits, by entry and class."""
         shares: cython.double[:, ::1] = np.zeros((bag.size, self.classes))
-        strongest: cython.double[:, ::1] = np.array(self.clues)
-        known: cython.int[::1] = np.array(self.known)
+        strongest: cython.double[:, ::1] = array_of(self.clues).copy()
+        known: cython.int[::1] = array_of(self.known).copy()
         for index in range(bag.size):
             group = bag.entries[index].group
             self.gather(bag, index, index + 1, gain, scale)
@@ -201,4 +206,4 @@ class CountEvidence:
                 if self.clues[group, code] == strongest[group, code]:
                     shares[index, code] += blend.weights[2 * group + 1] * blend.evidence[2 * group + 1, code]
                     strongest[group, code] = -1
-        return np.asarray(shares)
+        return array_of(shares)

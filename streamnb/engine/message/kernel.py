@@ -12,12 +12,13 @@ from cython.cimports.streamnb.engine.kernels.kernel import Kernel
 from cython.cimports.streamnb.engine.message.blend import Blend
 from cython.cimports.streamnb.engine.message.class_mix import ClassMix
 from cython.cimports.streamnb.engine.message.counts import CountEvidence
-from cython.cimports.streamnb.engine.message.groups import BANDS, CATEGORIES, PRIOR, RECENT
+from cython.cimports.streamnb.engine.message.groups import BANDS, CATEGORIES, GROUPS, PRIOR, RECENT
 from cython.cimports.streamnb.engine.message.numbers import NumberEvidence, band_of
 from cython.cimports.streamnb.engine.message.text import TextFeatures
 from cython.cimports.streamnb.engine.softmax import normalise
+from cython.cimports.streamnb.engine.tables.counts import CountTable
 
-from streamnb.engine.arrays import Array, State, as_part, part
+from streamnb.engine.arrays import Array, State, array_of, as_part, part
 from streamnb.engine.features.names import CATEGORY_OF_FIELD, name_of
 from streamnb.engine.kernels import settings
 from streamnb.engine.message.numbers import band_name
@@ -40,7 +41,12 @@ class MessageKernel(CountKernel):
     numbers: NumberEvidence
     blend: Blend
     mix: ClassMix
-    lesson_age: float  # of the one being unlearned
+
+    def __init__(self) -> None:
+        CountKernel.__init__(self)
+        self.table = CountTable(GROUPS)
+        self.text, self.counts, self.numbers = TextFeatures(), CountEvidence(self.table), NumberEvidence()
+        self.blend, self.mix = Blend(STARTING_WEIGHTS, FLOORS), ClassMix()
 
     def configure(self) -> None:
         rates = growths(self.settings["half_life"])
@@ -51,25 +57,30 @@ class MessageKernel(CountKernel):
         if self.numbers.remember(rates):
             self.blend.restart_terms(RECENT)
 
-    def clear(self) -> None:
-        CountKernel.clear(self)
-        self.text, self.counts, self.numbers = TextFeatures(), CountEvidence(self.table), NumberEvidence()
-        self.blend, self.mix = Blend(STARTING_WEIGHTS, FLOORS), ClassMix()
-        self.widen()
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_classes(self, classes: cython.int) -> cython.int:
+        self.counts.reserve(classes)
+        self.numbers.reserve(0, classes)
+        self.blend.reserve(classes)
+        self.mix.reserve(classes)
+        return CountKernel.reserve_classes(self, classes)
 
-    def widen(self) -> None:
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def widen(self) -> cython.int:
         self.counts.widen(self.classes.size)
         self.numbers.widen(self.classes.size)
-        self.blend.widen(self.classes.size)
-        self.mix.widen(self.classes.size)
+        self.blend.classes = self.mix.classes = self.classes.size
+        return CountKernel.widen(self)
 
     # From a message to features.
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def walk(self, x: Any, learning: cython.bint) -> cython.int:
-        self.numbers.bag.clear()
-        return Kernel.walk(self, x, learning)
+    def empty_bag(self) -> cython.int:
+        Kernel.empty_bag(self)
+        return self.numbers.bag.clear()
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -129,6 +140,7 @@ class MessageKernel(CountKernel):
     @cython.cfunc
     @cython.exceptval(-1)
     def finish_encoding(self) -> cython.int:
+        self.counts.reserve_for(self.bag)
         self.counts.set_values(self.bag)
         self.numbers.vocabulary.look_up(self.numbers.bag)
         return self.vocabulary.look_up(self.bag)
@@ -163,7 +175,6 @@ class MessageKernel(CountKernel):
     def explain(self, x: Any) -> tuple[Array, dict[Any, Array]]:
         """A word's pieces count under the word, and a number's band under the number."""
         self.prepare()
-        self.drop_message()
         self.text.explaining = True
         try:
             self.encode(x, False)
@@ -174,7 +185,7 @@ class MessageKernel(CountKernel):
         if self.classes.size > 1:
             add_shares(evidence, self.bag, self.counts.shares(self.blend, self.bag, self.gain(), self.scale))
             add_shares(evidence, self.numbers.bag, self.numbers.shares(self.blend))
-        return np.asarray(self.scores)[: self.classes.size] - sum(evidence.values()), evidence
+        return array_of(self.scores)[: self.classes.size] - sum(evidence.values()), evidence
 
     def distinctiveness(self, code: int) -> Array:
         spelled = np.diff(self.vocabulary.spelling_starts)[: self.vocabulary.rows] > 0
@@ -196,40 +207,78 @@ class MessageKernel(CountKernel):
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def learn(self, code: cython.int, weight: float) -> cython.int:
-        if weight > 0:
-            trusted = self.blend.trusts(
-                code, self.classes.weights[code] / self.scale, self.classes.total / self.scale
-            )
-            trusted &= self.labels_learned >= WARM_UP
-            if trusted:
-                self.ensure_scored()
-                self.blend.learn(code, weight)
-            self.mix.note_label(code, trusted)
-            self.numbers.count(code, weight)
-            self.approximate |= self.numbers.evict()
-        return Kernel.learn(self, code, weight)
-
-    def unlearn(self, x: Any, label: Any, weight: Any, age: float, strict: cython.bint) -> bool:
-        self.lesson_age = age
-        return Kernel.unlearn(self, x, label, weight, age, strict)
+    def reserve_count(self, code: cython.int, classes: cython.int) -> cython.int:
+        if self.numbers.bag.size:
+            self.numbers.reserve(self.numbers.vocabulary.reserve_for(self.numbers.bag), classes)
+        return CountKernel.reserve_count(self, code, classes)
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def discount(self, code: cython.int, amount: float, strict: cython.bint) -> cython.int:
-        weight = amount / self.scale * self.growth**self.lesson_age
+    def write_lesson(self, code: cython.int, weight: float) -> cython.int:
+        trusted = self.blend.trusts(
+            code, self.classes.weights[code] / self.scale, self.classes.total / self.scale
+        )
+        trusted &= self.labels_learned >= WARM_UP
+        if trusted:
+            self.ensure_scored()
+            self.blend.learn(code, weight)
+        self.mix.note_label(code, trusted)
+        self.numbers.count(code, weight)
+        return Kernel.write_lesson(self, code, weight)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def first_weight(self, amount: float, age: float) -> float:
+        """The weight that a lesson had when it was learned, if this amount is left of it."""
+        return amount / self.scale * self.growth**age
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def reserve_discount(
+        self, code: cython.int, amount: float, age: float, strict: cython.bint
+    ) -> cython.int:
         if strict:
-            self.numbers.check_discount(code, weight, not self.approximate)
-        CountKernel.discount(self, code, amount, strict)
-        self.numbers.discount(code, weight, self.lesson_age)
+            self.numbers.check_discount(code, self.first_weight(amount, age), not self.approximate)
+        return CountKernel.reserve_discount(self, code, amount, age, strict)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def discount(self, code: cython.int, amount: float, age: float) -> cython.int:
+        CountKernel.discount(self, code, amount, age)
+        self.numbers.discount(code, self.first_weight(amount, age), age)
         if self.classes.size > 1:
             self.finish_encoding()
             self.score()
             self.blend.doubt(code)
         return 0
 
-    def export_tables(self) -> State:
-        state = CountKernel.export_tables(self) | as_part(self.numbers.export(), "numbers")
+    # The model as a whole.
+
+    def keep(self, rows: Array) -> None:
+        CountKernel.keep(self, rows)
+        self.counts.table = self.table
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def is_over_limit(self) -> cython.bint:
+        return self.numbers.vocabulary.size > self.numbers.limit or Kernel.is_over_limit(self)
+
+    def evict(self) -> None:
+        self.changed()
+        self.approximate |= self.numbers.evict()
+        Kernel.evict(self)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def compact(self) -> cython.int:
+        if (
+            self.numbers.vocabulary.rows > 2 * self.numbers.vocabulary.size
+        ):  # a row has a cell for every class
+            self.numbers.keep(self.numbers.vocabulary.live_rows())
+        return Kernel.compact(self)
+
+    def export_tables(self, rows: Array) -> State:
+        state = CountKernel.export_tables(self, rows) | as_part(self.numbers.export(), "numbers")
         return state | as_part(self.blend.export(), "blend") | as_part(self.mix.export(), "mix")
 
     def absorb_tables(self, state: State, rows: Array, codes: Array, factor: float) -> None:

@@ -9,10 +9,11 @@ from streamnb.engine.tables.welford cimport WelfordTable
 
 @cython.final
 cdef class Memory:
-    cdef WelfordTable table
+    cdef readonly WelfordTable table
     cdef double[::1] class_weights
-    cdef double growth, scale
+    cdef readonly double growth, scale
 
+    cdef int reserve(self, Py_ssize_t rows, int classes) except? -1
     cdef int count(self, Bag bag, int code, double weight) except? -1
     cdef int gather(self, Bag bag, int first, int last, Products products) except? -1
 
@@ -26,9 +27,12 @@ cdef class NumberEvidence:
     cdef int classes
     cdef Py_ssize_t limit
 
-    cpdef int widen(self, int classes) except? -1
+    cdef int reserve(self, Py_ssize_t rows, int classes) except? -1
+    cdef int widen(self, int classes) except? -1
+    cdef int discount(self, int code, double weight, double age) except? -1
     cdef int count(self, int code, double weight) except? -1
     cdef bint evict(self) except? -1
+    cdef bint remember(self, list growths) except? -1
     cdef int write(self, Blend blend) except? -1
 
 

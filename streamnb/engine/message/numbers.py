@@ -1,7 +1,7 @@
 """What a message's numbers say: Student-t densities about each class's mean, at one or more half-lives."""
 
 import math
-from collections.abc import Sequence
+from operator import attrgetter, methodcaller
 
 import cython
 import numpy as np
@@ -14,7 +14,7 @@ from cython.cimports.streamnb.engine.products import Products
 from cython.cimports.streamnb.engine.tables.counts import less
 from cython.cimports.streamnb.engine.tables.welford import WelfordTable, varies
 
-from streamnb.engine.arrays import Array, State, as_part, checked, grown, part, require
+from streamnb.engine.arrays import Array, State, array_of, as_part, checked, grown, part, require
 from streamnb.engine.message.blend import summed_by_code
 from streamnb.limits import MAX_FIELDS
 
@@ -48,11 +48,23 @@ class Memory:
         self.class_weights = np.zeros(2)
         self.growth, self.scale = growth, 1.0
 
+    def reserve(self, rows: cython.Py_ssize_t, classes: cython.int) -> cython.int:
+        if classes > self.class_weights.shape[0]:
+            self.class_weights = grown(self.class_weights, classes)
+        return self.table.reserve(rows, classes)
+
+    def only(self, rows: Array) -> Memory:
+        """Follows `Vocabulary.only`."""
+        other = Memory(self.growth)
+        other.table, other.class_weights, other.scale = self.table.only(rows), self.class_weights, self.scale
+        return other
+
     def count(self, bag: Bag, code: cython.int, weight: float) -> cython.int:
         self.scale *= self.growth
         if self.scale > LARGEST_SCALE:
             self.table.rescale(1 / self.scale)
-            np.asarray(self.class_weights)[:] /= self.scale
+            for other in range(self.table.classes):
+                self.class_weights[other] /= self.scale
             self.scale = 1.0
         self.class_weights[code] += weight * self.scale
         return self.table.add_bag(bag, code, weight * self.scale)
@@ -86,7 +98,7 @@ class Memory:
         return known
 
     def export(self) -> State:
-        weights = np.array(self.class_weights)[: self.table.classes]
+        weights = array_of(self.class_weights).copy()[: self.table.classes]
         return self.table.export() | {"class_weights": weights, "scale": self.scale}
 
     def absorb(self, state: State, rows: Array, codes: Array, copying: bool) -> None:
@@ -96,7 +108,7 @@ class Memory:
         factor = self.scale / state["scale"]
         self.table.absorb(state, rows, codes, factor)
         weights = factor * checked(state, "class_weights", float, codes.shape)
-        np.asarray(self.class_weights)[: self.table.classes] += summed_by_code(
+        array_of(self.class_weights)[: self.table.classes] += summed_by_code(
             weights, codes, self.table.classes
         )
 
@@ -112,25 +124,35 @@ class NumberEvidence:
         self.memories = [Memory(1.0)]
         self.limit = MAX_FIELDS
 
-    def remember(self, growths: Sequence[float]) -> bool:
+    def remember(self, growths: list) -> cython.bint:
         """Takes up these rates of forgetting. Returns whether the shorter memories had to start afresh."""
-        cython.cast(Memory, self.memories[0]).growth = growths[0]
-        if list(growths[1:]) == self.shorter_growths():
+        longest: Memory = self.memories[0]
+        longest.growth = growths[0]
+        if growths[1:] == self.shorter_growths():
             return False
-        self.memories[1:] = [Memory(growth) for growth in growths[1:]]
+        memories = [longest]
+        for growth in growths[1:]:
+            memory = Memory(growth)
+            memory.reserve(self.vocabulary.rows, self.classes)
+            memories.append(memory)
+        self.memories = memories
         self.widen(self.classes)
         return True
 
     def shorter_growths(self) -> list[float]:
-        return [cython.cast(Memory, memory).growth for memory in self.memories[1:]]
+        return list(map(attrgetter("growth"), self.memories[1:]))
+
+    def reserve(self, rows: cython.Py_ssize_t, classes: cython.int) -> cython.int:
+        memory: Memory
+        for memory in self.memories:
+            memory.reserve(rows, classes)
+        return self.products.reserve(classes)
 
     def widen(self, classes: cython.int) -> cython.int:
         self.classes = classes
         memory: Memory
         for memory in self.memories:
             memory.table.widen(self.vocabulary.rows, classes)
-            if classes > memory.class_weights.shape[0]:
-                memory.class_weights = grown(memory.class_weights, classes)
         return 0
 
     def count(self, code: cython.int, weight: float) -> cython.int:
@@ -153,7 +175,7 @@ class NumberEvidence:
         longest: Memory = self.memories[0]
         longest.table.check_subtract(self.bag, code, weight * longest.scale, exact)
 
-    def discount(self, code: cython.int, weight: float, age: float) -> None:
+    def discount(self, code: cython.int, weight: float, age: float) -> cython.int:
         memory: Memory
         for memory in self.memories:
             amount: float = weight * memory.scale * memory.growth**-age
@@ -167,8 +189,7 @@ class NumberEvidence:
             row = self.bag.entries[index].row
             if row >= 0 and memory.table.pooled(row, -1).weight == 0:
                 self.vocabulary.remove(row)
-        if self.vocabulary.rows > 2 * self.vocabulary.size:
-            self.keep(self.vocabulary.live_rows())
+        return 0
 
     def write(self, blend: Blend) -> cython.int:
         memory: Memory
@@ -196,21 +217,22 @@ class NumberEvidence:
                 memory.gather(self.bag, index, index + 1, self.products)
                 for code in range(self.classes):
                     shares[index, code] += weight * self.products.logs[code]
-        return np.asarray(shares)
+        return array_of(shares)
 
     def row_totals(self) -> Array:
         return cython.cast(Memory, self.memories[0]).table.row_totals()
 
     def keep(self, rows: Array) -> None:
-        self.vocabulary.keep(rows)
-        for memory in self.memories:
-            cython.cast(Memory, memory).table.keep(rows)
+        memories = list(map(methodcaller("only", rows), self.memories))
+        self.vocabulary, self.memories = self.vocabulary.only(rows), memories
 
     def export(self) -> State:
-        self.keep(self.vocabulary.live_rows())
-        state = as_part(self.vocabulary.export(), "vocabulary") | {"growths": self.shorter_growths()}
+        rows = self.vocabulary.live_rows()
+        state = as_part(self.vocabulary.only(rows).export(), "vocabulary") | {
+            "growths": self.shorter_growths()
+        }
         for age, memory in enumerate(self.memories):
-            state |= as_part(memory.export(), f"memory{age}")
+            state |= as_part(memory.only(rows).export(), f"memory{age}")
         return state
 
     def absorb(self, state: State, codes: Array, copying: bool) -> None:
@@ -221,15 +243,14 @@ class NumberEvidence:
             if not age or memory.growth in state["growths"]:
                 theirs = state["growths"].index(memory.growth) + 1 if age else 0
                 memory.absorb(part(state, f"memory{theirs}"), rows, codes, copying)
+        self.reserve(self.vocabulary.rows, self.classes)
         self.widen(self.classes)
         # A dropped class may have been the only one to have a number.
         self.keep(np.flatnonzero(self.row_totals()).astype(np.intc))
 
     @property
     def nbytes(self) -> int:
-        return self.vocabulary.nbytes + sum(
-            [cython.cast(Memory, memory).table.nbytes for memory in self.memories]
-        )
+        return self.vocabulary.nbytes + sum(map(attrgetter("table.nbytes"), self.memories))
 
 
 @cython.cfunc

@@ -18,7 +18,9 @@ cdef class Classes:
 
     cdef int find(self, object label) except -2
     cpdef object check_new(self, object label, list others_new)
-    cpdef int admit(self, object label) except -1
-    cdef int refresh(self) except -1
-    cdef int set_weight(self, int code, double weight) except -1
+    cdef Classes extended(self, list new_labels, list declared)
+    cdef int admit(self, object label) except -1
+    cdef int rescale(self, double factor) except -1 nogil
+    cdef int refresh(self) except -1 nogil
+    cdef int set_weight(self, int code, double weight) except -1 nogil
     cdef int write_log_prior(self, double[::1] scores) except -1

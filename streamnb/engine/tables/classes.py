@@ -8,14 +8,17 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 
-from streamnb.engine.arrays import Array, grown
+from streamnb.engine.arrays import Array, array_of, grown
 from streamnb.engine.features.names import quoted
 from streamnb.errors import BadMessage, BadMessageType, BadSetting
 from streamnb.limits import MAX_CLASSES
 
 
 class Classes:
-    """A class's code is its place in order of arrival. `order` lists the codes by sorted label."""
+    """A class's code is its place in order of arrival. `order` lists the codes by sorted label.
+
+    Its labels never change: adding some makes a new `Classes`, which a kernel takes up with the lesson.
+    """
 
     def __init__(self) -> None:
         self.labels: list[Any] = []
@@ -58,20 +61,31 @@ class Classes:
             )
         return label
 
+    def extended(self, new_labels: list[Any], declared: list[Any]) -> Classes:
+        """A copy that also has these checked labels, and declares those. If nothing is new, it is this one."""
+        if not new_labels and self.declared.issuperset(declared):
+            return self
+        other: Classes = Classes.__new__(Classes)
+        other.labels, other.codes = self.labels.copy(), self.codes.copy()
+        other.size, other.total, other.order = self.size, self.total, self.order
+        other.weights, other.log_weights = array_of(self.weights).copy(), array_of(self.log_weights).copy()
+        for label in new_labels:
+            other.admit(label)
+        other.declared = self.declared.union(declared)
+        other.set_prior(self.prior, self.fit_prior)
+        return other
+
     def admit(self, label: Any) -> cython.int:
         code = self.size
-        rank = bisect.bisect(np.asarray(self.order), label, key=self.labels.__getitem__)
-        self.order = np.insert(np.asarray(self.order), rank, code)
+        order = array_of(self.order)
+        rank = bisect.bisect(order, label, key=self.labels.__getitem__)
+        self.order = np.concatenate((order[:rank], [code], order[rank:]), dtype=np.intc)
         if code == self.weights.shape[0]:
-            self.weights = grown(self.weights, code + 1)
-            self.log_weights = grown(self.log_weights, code + 1)
+            self.weights, self.log_weights = grown(self.weights, code + 1), grown(self.log_weights, code + 1)
         self.labels.append(label)
-        self.array = None
         self.codes[label] = code
         self.size += 1
-        self.set_weight(code, 0.0)
-        self.set_prior(self.prior, self.fit_prior)
-        return code
+        return self.set_weight(code, 0.0)
 
     def set_weight(self, code: cython.int, weight: float) -> cython.int:
         self.weights[code] = weight
@@ -88,22 +102,27 @@ class Classes:
             self.log_weights[code] = log(self.weights[code])
         return self.set_weight(0, self.weights[0])
 
+    def rescale(self, factor: float) -> cython.int:
+        for code in range(self.size):
+            self.weights[code] *= factor
+        return self.refresh()
+
     def set_prior(self, prior: list[float] | dict[Any, float] | None, fit_prior: bool) -> None:
         """A list applies once as many classes have appeared as it has shares."""
         if isinstance(prior, list) and len(prior) < self.size:
             raise BadSetting(f"Number of priors must match number of classes: {len(prior)} for {self.size}")
         if isinstance(prior, dict) and (left_out := self.codes.keys() - prior.keys()):
             raise BadSetting(f"the class {quoted(min(left_out))} has no prior")
-        self.prior, self.fit_prior = prior, fit_prior
         shares = np.full(self.size, 0.0 if fit_prior else 1.0)
         if isinstance(prior, dict):
-            shares[:] = [prior[label] for label in self.labels]
+            shares[:] = list(map(prior.__getitem__, self.labels))
         elif prior is not None and len(prior) == self.size:
-            shares[np.asarray(self.order)] = prior
-        self.prior_is_fixed = shares.any()
-        if self.prior_is_fixed:
-            with np.errstate(divide="ignore"):
-                self.fixed_log_prior = np.log(shares / shares.sum())
+            shares[array_of(self.order)] = prior
+        is_fixed: cython.bint = shares.any()
+        if is_fixed:
+            shares /= shares.sum()
+            self.fixed_log_prior = np.log(shares, out=np.full(self.size, -np.inf), where=shares > 0)
+        self.prior, self.fit_prior, self.prior_is_fixed = prior, fit_prior, is_fixed
 
     def write_log_prior(self, scores: cython.double[::1]) -> cython.int:
         log_total = log(self.total)
@@ -119,23 +138,23 @@ class Classes:
         return code
 
     def sorted_codes(self) -> Array:
-        return np.array(self.order)
+        return array_of(self.order).copy()
 
     def sorted_labels(self) -> list[Any]:
-        return [self.labels[self.order[rank]] for rank in range(self.size)]
+        return list(map(self.labels.__getitem__, array_of(self.order).tolist()))
 
     def sorted_array(self) -> Array:
-        """It is kept until a class is added, so callers copy what they give out."""
+        """It is kept, so callers copy what they give out."""
         if self.array is None:
             is_plain = {str, int, float, bool}.issuperset(map(type, self.labels))
             self.array = np.array(self.sorted_labels(), None if is_plain else object)
         return self.array
 
     def stored_weights(self) -> Array:
-        return np.array(self.weights[: self.size])
+        return array_of(self.weights)[: self.size].copy()
 
     def set_weights(self, weights: Array) -> None:
-        np.asarray(self.weights)[: self.size] = weights
+        array_of(self.weights)[: self.size] = weights
         self.refresh()
 
     def log_prior(self) -> Array:

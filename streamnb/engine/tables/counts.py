@@ -10,7 +10,7 @@ from cython.cimports.streamnb.engine.features.vocabulary import Vocabulary
 from cython.cimports.streamnb.engine.memory import prefetch
 from cython.cimports.streamnb.engine.products import Products
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
+from streamnb.engine.arrays import Array, State, array_of, bytes_in, checked, grown, struct_type, zeroed
 
 ROW = struct_type(
     ("total", "f8"), ("start", "u4"), ("group", "i4"), ("length", "u2"), ("room", "u2"), ("dense", "i4")
@@ -25,11 +25,28 @@ def less(count: float, amount: float) -> float:
     return count - amount if count - amount > ROUNDING * amount else 0.0
 
 
+def room_for(cells: cython.int, classes: cython.int) -> cython.int:
+    """The room that a row of this many cells is given. Room for every class makes it dense."""
+    # A dense row has some to spare, so that a common word does not move again for each new class.
+    return classes + classes // 8 if 3 * cells + 1 >= classes else cells
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def with_one_more(cells: cython.int) -> cython.int:
+    """The cells that a full row asks for: half as many again, so that moving is amortised."""
+    return cells + 1 + (cells + 1) // 2
+
+
 class CountTable:
     """A row for each row of a vocabulary, each a run of (class, count) cells in one pool.
 
     A row holds cells only for the classes that have had it, until a quarter have; then it turns dense. A row
     that outgrows its room moves to the pool's end. Features belong to groups, which are totalled apart.
+
+    Only the `reserve_` methods and `absorb` allocate. Whoever adds anything has reserved room for it.
     """
 
     def __init__(self, groups: int = 1) -> None:
@@ -39,18 +56,47 @@ class CountTable:
         self.totals = np.zeros((1, 2))
         self.group_sizes = np.zeros(1, np.int64)
         self.size = self.cells = self.classes = self.groups = 0
+        self.reserve_totals(0, groups)
         self.widen(0, groups)
+
+    def reserve_totals(self, classes: cython.int, groups: cython.int) -> cython.int:
+        if groups > self.totals.shape[0] or classes > self.totals.shape[1]:
+            self.totals, self.group_sizes = (
+                grown(self.totals, groups, classes),
+                grown(self.group_sizes, groups),
+            )
+        return 0
+
+    def reserve_rows(self, rows: cython.Py_ssize_t) -> cython.int:
+        if rows > self.rows.shape[0]:
+            self.rows = grown(self.rows, rows)
+        return 0
+
+    def reserve_cells(self, more: cython.Py_ssize_t) -> cython.int:
+        room = self.cells + more + 1
+        if room > self.counts.shape[0]:
+            self.counts, self.owners = grown(self.counts, room), grown(self.owners, room)
+        return 0
+
+    def reserve_cells_for(self, bag: Bag, owner: cython.int, classes: cython.int) -> cython.int:
+        """Makes room for `add_bag`, by when the table will have this many classes."""
+        more: cython.Py_ssize_t = room_for(classes, classes)
+        if self.cells + more * bag.size < self.counts.shape[0]:
+            return 0
+        more = 0
+        for index in range(bag.size):
+            row = bag.entries[index].row
+            if row < 0:
+                more += room_for(with_one_more(0), classes)
+            elif self.find_cell(row, owner) < 0:
+                more += room_for(with_one_more(self.rows[row].length), classes)
+        return self.reserve_cells(more)
 
     def widen(self, classes: cython.int, groups: cython.int) -> cython.int:
         self.classes, self.groups = max(classes, self.classes), max(groups, self.groups)
-        if groups > self.totals.shape[0] or classes > self.totals.shape[1]:
-            self.totals = grown(self.totals, groups, classes)
-            self.group_sizes = grown(self.group_sizes, groups)
         return 0
 
     def append_row(self, group: cython.int) -> cython.int:
-        if self.size == self.rows.shape[0]:
-            self.rows = grown(self.rows, self.size + 1)
         self.widen(0, group + 1)
         self.rows[self.size] = Row(0.0, 0, group, 0, 0, 0)
         self.group_sizes[group] += 1
@@ -76,10 +122,10 @@ class CountTable:
     def make_cell(self, row: cython.int, owner: cython.int) -> cython.Py_ssize_t:
         header = cython.address(self.rows[row])
         if header.room <= (owner if header.dense else header.length):
-            needed: cython.int = 1
+            used: cython.int = 0
             for cell in range(header.start, header.start + header.length):
-                needed += self.counts[cell] != 0
-            self.move_row(row, needed + needed // 2)
+                used += self.counts[cell] != 0
+            self.move_row(row, with_one_more(used))
         if header.dense:
             header.length = max(header.length, owner + 1)
             return header.start + owner
@@ -90,13 +136,9 @@ class CountTable:
     def move_row(self, row: cython.int, needed: cython.int) -> cython.int:
         """Gives the row new room for that many cells. The pool is all zeros past its end."""
         old = self.rows[row]
-        dense: cython.bint = 3 * needed + 1 >= self.classes
-        # Spare room, so that a common word does not move again for each new class.
-        room: cython.int = self.classes + self.classes // 8 if dense else needed
+        room = room_for(needed, self.classes)
+        dense: cython.bint = room >= self.classes
         start = self.cells
-        if start + room >= self.counts.shape[0]:
-            self.counts = grown(self.counts, start + room + 1)
-            self.owners = grown(self.owners, start + room + 1)
         self.cells += room
         length: cython.int = 0
         for cell in range(old.start, old.start + old.length):
@@ -111,9 +153,12 @@ class CountTable:
         self.rows[row] = Row(old.total, start, old.group, length, room, dense)
         return 0
 
-    def expect(self, row: cython.int, cells: cython.int) -> cython.int:
-        """Gives an empty row its room at once, where its cells would otherwise move it again and again."""
-        return self.move_row(row, cells) if cells and not self.rows[row].room else 0
+    def cells_to_hold(self, row: cython.int, more: cython.int, classes: cython.int) -> cython.int:
+        """What `move_row` must be given, for the row to take this many new cells without moving again; or 0."""
+        header = cython.address(self.rows[row])
+        if not more or header.room >= (classes if header.dense else header.length + more):
+            return 0
+        return header.length + header.length // 2 + more
 
     def count_of(self, row: cython.int, owner: cython.int) -> float:
         cell = self.find_cell(row, owner)
@@ -174,7 +219,10 @@ class CountTable:
                 self.subtract(entry.row, owner, amount * entry.value)
                 if self.rows[entry.row].total == 0 and not vocabulary.flags[entry.row]:
                     vocabulary.remove(entry.row)
-                    self.group_sizes[self.rows[entry.row].group] -= 1
+                    group = self.rows[entry.row].group
+                    self.group_sizes[group] -= 1
+                    for other in range(0 if self.group_sizes[group] else self.classes):
+                        self.totals[group, other] = 0.0  # whatever rounding has left
         return 0
 
     def multiply(
@@ -203,25 +251,31 @@ class CountTable:
                     products.pending[self.owners[cell]] *= max(1 + gain * self.counts[cell], floor)
         return 0
 
-    def rescale(self, factor: float) -> None:
-        for stored in (np.asarray(self.counts)[: self.cells], self.row_totals(), np.asarray(self.totals)):
-            stored *= factor
+    def rescale(self, factor: float) -> cython.int:
+        for cell in range(self.cells):
+            self.counts[cell] *= factor
+        for row in range(self.size):
+            self.rows[row].total *= factor
+        for group in range(self.groups):
+            for owner in range(self.classes):
+                self.totals[group, owner] *= factor
+        return 0
 
     def row_totals(self) -> Array:
-        return np.asarray(self.rows)["total"][: self.size]
+        return array_of(self.rows)["total"][: self.size]
 
     def row_groups(self) -> Array:
-        return np.asarray(self.rows)["group"][: self.size]
+        return array_of(self.rows)["group"][: self.size]
 
     def group_totals(self) -> Array:
-        return np.asarray(self.totals)[: self.groups, : self.classes]
+        return array_of(self.totals)[: self.groups, : self.classes]
 
     def column(self, owner: cython.int) -> Array:
         """One class's count in every row."""
         counts: cython.double[::1] = np.empty(self.size)
         for row in range(self.size):
             counts[row] = self.count_of(row, owner)
-        return np.asarray(counts)
+        return array_of(counts)
 
     def distinctiveness(self, owner: int, alpha: float) -> Array:
         """For each row that the class has had, the log of its smoothed share there over that in the rest."""
@@ -232,36 +286,48 @@ class CountTable:
         outside = (np.maximum(self.row_totals() - counts, 0) + alpha) / (others[groups] + smoothing)
         return np.where(counts > 0, np.log(inside / outside), np.nan)
 
-    def keep(self, kept: cython.const[cython.int][::1]) -> None:
-        """Follows `Vocabulary.keep`. The totals lose what the dropped rows held."""
-        counts: cython.double[::1] = np.zeros(self.counts.shape[0])
-        owners: cython.ushort[::1] = np.zeros(self.counts.shape[0], np.uint16)
-        np.asarray(self.group_sizes).fill(0)
-        size: cython.int = 0
-        self.cells = 0
+    def only(self, kept: cython.const[cython.int][::1]) -> CountTable:
+        """Follows `Vocabulary.only`. The totals lose what the dropped rows held."""
+        if kept.shape[0] == self.size:
+            return self
+        other = CountTable()
+        other.rows, other.counts, other.owners = zeroed(self.rows), zeroed(self.counts), zeroed(self.owners)
+        other.totals, other.group_sizes = array_of(self.totals).copy(), zeroed(self.group_sizes)
+        other.classes, other.groups = self.classes, self.groups
         for row in range(self.size):
             header = self.rows[row]
-            if size < kept.shape[0] and kept[size] == row:
+            if other.size < kept.shape[0] and kept[other.size] == row:
                 for place in range(cython.cast(cython.int, header.room)):
-                    counts[self.cells + place] = self.counts[header.start + place]
-                    owners[self.cells + place] = self.owners[header.start + place]
-                header.start = self.cells
-                self.rows[size] = header
-                self.group_sizes[header.group] += 1
-                self.cells += header.room
-                size += 1
+                    other.counts[other.cells + place] = self.counts[header.start + place]
+                    other.owners[other.cells + place] = self.owners[header.start + place]
+                header.start = other.cells
+                other.rows[other.size] = header
+                other.group_sizes[header.group] += 1
+                other.cells += header.room
+                other.size += 1
             else:
                 for cell in range(header.start, header.start + header.length):
-                    total = cython.address(self.totals[header.group, self.owners[cell]])
+                    total = cython.address(other.totals[header.group, self.owners[cell]])
                     total[0] = max(total[0] - self.counts[cell], 0.0)
-        self.counts, self.owners, self.size = counts, owners, size
+        return other
 
-    def keep_groups(self, kept: Array) -> None:
-        """Drops the other groups, which have no rows, and numbers these from zero."""
-        self.row_groups()[:] = np.searchsorted(kept, self.row_groups())
-        self.totals = np.asarray(self.totals)[kept]
-        self.group_sizes = np.asarray(self.group_sizes)[kept]
-        self.groups = len(kept)
+    def regrouped(self) -> tuple[CountTable, Array]:
+        """A table of the same cells, whose groups are those that have rows, in the order of their first rows;
+        and the number that each of them has here."""
+        groups, first_rows, places = np.unique(self.row_groups(), return_index=True, return_inverse=True)
+        order = np.argsort(first_rows)
+        other = CountTable()
+        other.rows, other.counts, other.owners = array_of(self.rows).copy(), self.counts, self.owners
+        other.size, other.cells, other.classes, other.groups = (
+            self.size,
+            self.cells,
+            self.classes,
+            len(groups),
+        )
+        other.row_groups()[:] = np.argsort(order)[places]
+        other.totals = array_of(self.totals)[groups[order]]
+        other.group_sizes = array_of(self.group_sizes)[groups[order]]
+        return other, groups[order]
 
     def export(self) -> State:
         lengths: cython.ushort[::1] = np.zeros(self.size, np.uint16)
@@ -281,11 +347,11 @@ class CountTable:
                     end += 1
             lengths[row] = end - first
         return {
-            "lengths": np.asarray(lengths),
+            "lengths": array_of(lengths),
             "groups": self.row_groups().astype(np.uint32),
             "row_totals": self.row_totals().copy(),
-            "owners": np.asarray(owners)[:end],
-            "counts": np.asarray(counts)[:end],
+            "owners": array_of(owners)[:end],
+            "counts": array_of(counts)[:end],
             "totals": self.group_totals().copy(),
         }
 
@@ -309,14 +375,18 @@ class CountTable:
         classes: cython.const[cython.int][::1] = into_classes
         copying = self.size == 0 and factor == 1 and np.array_equal(into_classes, np.arange(self.classes))
 
-        self.rows = grown(self.rows, into_rows.max(initial=0) + 1)
+        self.reserve_rows(into_rows.max(initial=0) + 1)
+        widest = room_for(self.classes, self.classes)
         cell: cython.Py_ssize_t = 0
         for index in range(rows.shape[0]):
             if rows[index] == self.size:
                 self.append_row(groups[index])
-            self.expect(rows[index], lengths[index])
+            if lengths[index] and not self.rows[rows[index]].room:  # so that it need not move again and again
+                self.reserve_cells(widest)
+                self.move_row(rows[index], lengths[index])
             for _ in range(lengths[index]):
                 if classes[owners[cell]] >= 0:
+                    self.reserve_cells(widest)
                     self.add(rows[index], classes[owners[cell]], factor * counts[cell])
                 cell += 1
         if copying:  # running totals round otherwise than fresh sums, and a copy must go on identically

@@ -19,6 +19,12 @@ class Histogram:
             features[self.size - 1] += 1
         return 0
 
+    def reserve(self, more: cython.Py_ssize_t) -> cython.int:
+        room = self.size + more
+        if room > self.counts.shape[0]:
+            self.counts, self.features = grown(self.counts, room), grown(self.features, room)
+        return 0
+
     def shift(self, count: float, change: cython.int) -> cython.int:
         """Says that one more feature, or one fewer, has this count."""
         if count == 0:
@@ -27,13 +33,10 @@ class Histogram:
         end: cython.int = self.size
         while place < end:
             middle: cython.int = (place + end) // 2
-            below = self.counts[middle] < count
+            below: cython.bint = self.counts[middle] < count
             place = middle + 1 if below else place
             end = end if below else middle
         if place == self.size or self.counts[place] != count:
-            if self.size == self.counts.shape[0]:
-                self.counts = grown(self.counts, self.size + 1)
-                self.features = grown(self.features, self.size + 1)
             for later in range(self.size, place, -1):
                 self.counts[later], self.features[later] = self.counts[later - 1], self.features[later - 1]
             self.counts[place], self.features[place] = count, 0

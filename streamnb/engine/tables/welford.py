@@ -6,7 +6,7 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.streamnb.engine.features.bag import Bag
 from cython.cimports.streamnb.engine.tables.counts import less
 
-from streamnb.engine.arrays import Array, State, bytes_in, checked, grown, struct_type
+from streamnb.engine.arrays import Array, State, array_of, bytes_in, checked, grown, struct_type, zeroed
 from streamnb.engine.features.names import name_of, quoted
 from streamnb.errors import BadMessage
 from streamnb.limits import MAX_NUMBER
@@ -41,11 +41,14 @@ class WelfordTable:
         self.residues = np.zeros((16, 2))
         self.size = self.classes = 0
 
-    def widen(self, rows: cython.int, classes: cython.int) -> cython.int:
-        self.size, self.classes = max(rows, self.size), max(classes, self.classes)
+    def reserve(self, rows: cython.Py_ssize_t, classes: cython.int) -> cython.int:
         if rows > self.cells.shape[0] or classes > self.cells.shape[1]:
-            self.cells = grown(self.cells, rows, classes)
-            self.residues = grown(self.residues, rows, classes)
+            self.cells, self.residues = grown(self.cells, rows, classes), grown(self.residues, rows, classes)
+        return 0
+
+    def widen(self, rows: cython.int, classes: cython.int) -> cython.int:
+        """After `reserve`."""
+        self.size, self.classes = max(rows, self.size), max(classes, self.classes)
         return 0
 
     def add_bag(self, bag: Bag, owner: cython.int, amount: float) -> cython.int:
@@ -146,7 +149,7 @@ class WelfordTable:
 
     def moments(self) -> Array:
         """A view, by row and class."""
-        return np.asarray(self.cells)[: self.size, : self.classes]
+        return array_of(self.cells)[: self.size, : self.classes]
 
     def row_totals(self) -> Array:
         return self.moments()["weight"].sum(axis=1)
@@ -158,22 +161,29 @@ class WelfordTable:
             whole, others = self.pooled(row, -1), self.pooled(row, owner)
             if self.cells[row, owner].weight > 0 and others.weight > 0 and varies(whole):
                 distances[row] = (self.cells[row, owner].mean - others.mean) / sqrt(whole.variance)
-        return np.asarray(distances)
+        return array_of(distances)
 
-    def rescale(self, factor: float) -> None:
-        self.moments()["weight"] *= factor
-        np.asarray(self.residues)[: self.size] *= factor
+    def rescale(self, factor: float) -> cython.int:
+        for row in range(self.size):
+            for owner in range(self.classes):
+                self.cells[row, owner].weight *= factor
+                self.residues[row, owner] *= factor
+        return 0
 
-    def keep(self, kept: Array) -> None:
-        """Follows `Vocabulary.keep`."""
-        for array in (np.asarray(self.cells), np.asarray(self.residues)):
-            array[: len(kept)] = array[kept]
-            array[len(kept) : self.size] = 0
-        self.size = len(kept)
+    def only(self, kept: Array) -> WelfordTable:
+        """Follows `Vocabulary.only`."""
+        if len(kept) == self.size:
+            return self
+        other = WelfordTable()
+        other.cells, other.residues = zeroed(self.cells), zeroed(self.residues)
+        array_of(other.cells)[: len(kept)] = array_of(self.cells)[kept]
+        array_of(other.residues)[: len(kept)] = array_of(self.residues)[kept]
+        other.widen(len(kept), self.classes)
+        return other
 
     def export(self) -> State:
         state = {name: self.moments()[name].copy() for name in ("weight", "mean", "variance")}
-        return state | {"residue": np.array(self.residues[: self.size, : self.classes])}
+        return state | {"residue": array_of(self.residues)[: self.size, : self.classes].copy()}
 
     def absorb(self, state: State, into_rows: Array, into_classes: Array, factor: float) -> None:
         """As `CountTable.absorb`."""
@@ -186,7 +196,9 @@ class WelfordTable:
         residues: cython.const[cython.double][:, ::1] = checked(state, "residue", float, shape, high=np.inf)
         rows: cython.const[cython.int][::1] = into_rows
         classes: cython.const[cython.int][::1] = into_classes
-        self.widen(into_rows.max(initial=-1) + 1, 0)
+        size: cython.int = into_rows.max(initial=-1) + 1
+        self.reserve(size, 0)
+        self.widen(size, 0)
         for row in range(rows.shape[0]):
             for owner in range(classes.shape[0]):
                 if classes[owner] >= 0 and factor * weights[row, owner] > 0:
