@@ -115,11 +115,99 @@ def test_a_sparse_row_may_repeat_a_column(model_class):
     assert model_class().fit(repeated, [0, 1]).predict_proba(repeated) == pytest.approx(expected)
 
 
-def test_a_malformed_sparse_matrix_is_refused():
-    broken = sparse.csr_array(X)
-    broken.indices[7] = 99
-    with pytest.raises(BadMessage, match="malformed"):
-        streamnb.MultinomialNB().fit(broken, Y)
+def damaged(form, part, place, value, dtype=None):
+    """`form` of X, with one number of one of its arrays replaced."""
+    matrix = form(X)
+    if dtype:
+        matrix.indices, matrix.indptr = matrix.indices.astype(dtype), matrix.indptr.astype(dtype)
+    getattr(matrix, part)[place] = value
+    return matrix
+
+
+def shortened(form, part):
+    matrix = form(X)
+    setattr(matrix, part, getattr(matrix, part)[:-1])
+    return matrix
+
+
+MALFORMED = {
+    "column too large": lambda: damaged(sparse.csr_array, "indices", 7, 5),
+    "column far too large": lambda: damaged(sparse.csr_matrix, "indices", 7, 10**9),
+    "negative column": lambda: damaged(sparse.csr_array, "indices", -1, -1),
+    "column that wraps at 32 bits": lambda: damaged(sparse.csr_array, "indices", 7, 2**32 + 1, np.int64),
+    "indptr falls": lambda: damaged(sparse.csr_array, "indptr", 5, 0),
+    "indptr starts below zero": lambda: damaged(sparse.csr_array, "indptr", 0, -(10**6)),
+    "indptr ends too far": lambda: damaged(sparse.csr_array, "indptr", -1, 10**6),
+    "indptr too short": lambda: shortened(sparse.csr_array, "indptr"),
+    "data too short": lambda: shortened(sparse.csr_array, "data"),
+    "csc row": lambda: damaged(sparse.csc_array, "indices", 7, 10**9),
+    "csc indptr": lambda: damaged(sparse.csc_array, "indptr", 2, 10**9),
+    "coo row": lambda: damaged(sparse.coo_array, "row", 7, 10**9),
+    "coo column": lambda: damaged(sparse.coo_array, "col", 7, -3),
+    "bsr column": lambda: damaged(lambda X: sparse.bsr_array(X, blocksize=(2, 5)), "indices", 7, 1),
+    "lil row longer than its data": lambda: damaged(sparse.lil_array, "rows", 7, list(range(500))),
+    "lil column": lambda: damaged(lambda X: sparse.lil_array(X + 1), "rows", 7, [0, 1, 2, 3, 10**6]),
+    "dia offsets": lambda: shortened(sparse.dia_array, "offsets"),
+}
+
+
+@every_model
+@pytest.mark.parametrize("malformed", MALFORMED.values(), ids=MALFORMED)
+def test_a_malformed_sparse_matrix_is_refused(model_class, malformed):
+    model = model_class().fit(X, Y)
+    before = model.to_bytes()
+    for call in (model.fit, model.partial_fit, model.score, lambda X, _: model.predict_proba(X)):
+        with pytest.raises(BadMessage, match="malformed"):
+            call(malformed(), Y)
+    assert model.to_bytes() == before
+
+
+MASK = RNG.random(X.shape) < 0.2
+MASKED_FORMS = {
+    "integers": lambda: np.ma.array(np.where(MASK, -(2**62), X), mask=MASK),
+    "floats": lambda: np.ma.array(np.where(MASK, np.inf, X), mask=MASK),
+    "a list of rows": lambda: list(np.ma.array(X + 99 * MASK, mask=MASK)),
+}
+
+
+@every_model
+@pytest.mark.parametrize("masked", MASKED_FORMS.values(), ids=MASKED_FORMS)
+def test_masked_values_are_missing(model_class, masked):
+    gaps = np.where(MASK, np.nan, X)
+    expected, model = model_class().fit(gaps, Y), model_class().fit(masked(), Y)
+    assert model.predict_proba(masked()) == pytest.approx(expected.predict_proba(gaps))
+    assert model.predict_proba(masked()[1:2]) == pytest.approx(expected.predict_proba(gaps[1:2]))
+
+
+@every_model
+def test_masked_values_in_dicts_are_missing(model_class):
+    masked = np.ma.array(X + 99 * MASK, mask=MASK)
+    rows, plain = ([dict(zip(NAMES, row, strict=True)) for row in rows] for rows in (masked, masked.tolist()))
+    assert model_class().fit(rows, Y).to_bytes() == model_class().fit(plain, Y).to_bytes()
+
+
+def test_masked_texts_flags_and_long_integers_are_missing():
+    texts = np.ma.array(["win cash", "secret", "hi mum"], mask=[0, 1, 0])
+    assert streamnb.MultinomialNB().fit(texts, list("aab")).features_ == ["win", "cash", "hi", "mum"]
+    model = streamnb.MultinomialNB()
+    model.add_field("text", "text")
+    model.learn_one({"text": texts[:2]}, "a"), model.learn_one({"text": list(texts[1:])}, "b")
+    assert model.features_ == ["win", "cash", "hi", "mum"]
+    for values, categories in [([True, False], ["true"]), ([2**60 + 1, 7], [str(2**60 + 1)])]:
+        column = np.ma.array(values, mask=[0, 1]).reshape(2, 1)
+        assert streamnb.CategoricalNB().fit(column, [0, 1]).categories_ == {0: categories}
+
+
+@every_model
+def test_a_masked_label_or_weight_is_refused_by_row(model_class):
+    third = np.arange(90) == 3
+    with pytest.raises(BadMessage, match="row 3: y is masked"):
+        model_class().fit(X, np.ma.array(Y, mask=third))
+    with pytest.raises(BadMessage, match=r"row 3.*Masked"):
+        model_class().fit(X, list(np.ma.array(Y, mask=third)))
+    with pytest.raises(BadMessage, match="row 3: sample_weight is masked"):
+        model_class().fit(X, Y, np.ma.array(np.ones(90), mask=third))
+    assert model_class().fit(X, np.ma.array(Y), np.ma.array(np.ones(90))).labels_learned == 90
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from streamnb import BadMessage
 from streamnb.models import from_bytes
+from tests.models.instructions import count_instructions
 from tests.models.samples import (
     answers,
     assert_same_counts,
@@ -74,11 +75,35 @@ def test_1_only_a_bare_arrays_width_is_fixed(model_class):
             again.partial_fit(ARRAY, [0, 1, 0, 1])
 
 
-def test_2_a_message_allocates_nothing_the_size_of_the_vocabulary(model_class):
-    """Time is the benchmark's business. Work that grows with the vocabulary shows as memory too."""
+def with_vocabulary(model_class, size):
+    """It has had 100 lessons, whatever the size."""
     model = model_class(**({"norm": True} if model_class.algorithm == "complement" else {}))
-    for start in range(0, 50_000, 500):
-        model.learn_one({f"f{number}": 1 for number in range(start, start + 500)}, f"c{start % 3}")
+    value = True if model_class.algorithm == "message" else 1  # it keeps only so many numbers
+    for lesson, numbers in enumerate(np.arange(size).reshape(100, -1).tolist()):
+        model.learn_one({f"f{number}": value for number in numbers}, f"c{lesson % 3}")
+    assert model.n_features == size
+    return model
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="instructions are counted with Linux's ptrace")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_2_a_message_takes_no_more_instructions_in_a_large_vocabulary(model_class):
+    stream = lessons(model_class, 10, classes=3)
+    x, y = stream[-1]
+
+    def instructions(size, most):
+        model = with_vocabulary(model_class, size)
+        for pair in stream * 2:  # the tables grow now, so that no amortised cost falls on the message
+            model.classify_one(*pair)
+        return count_instructions(lambda: (model.classify_one(x, y), model.predict_one(x)), most)
+
+    small = instructions(200, most=10**6)
+    assert 1000 < small < 10**6
+    assert instructions(100_000, most=2 * small) < 1.25 * small
+
+
+def test_2_a_message_allocates_nothing_the_size_of_the_vocabulary(model_class):
+    model = with_vocabulary(model_class, 50_000)
     stream = lessons(model_class, 40, classes=3)
     for x, y in stream:
         model.classify_one(x, y)
