@@ -83,6 +83,8 @@ def learn_sums(
         columns.look_up(kernel)
     table = kernel.table
     for column in range(sums.shape[1]):
+        if cells[column] < 0:
+            continue
         row = columns.bag.entries[column].row
         if cells[column]:
             table.move_row(row, cells[column])
@@ -99,13 +101,16 @@ def learn_sums(
 def plan_moves(
     table: CountTable, columns: Columns, sums: cython.double[:, ::1], cells: cython.int[::1]
 ) -> cython.Py_ssize_t:
-    """Turns each column's number of sums into the cells that its row must move to hold, or 0. Returns the
-    room that those moves take."""
+    """Turns each column's number of sums into the cells that its row must move to hold, 0 if it need not
+    move, or -1 if it has no sums. Returns the room that those moves take."""
     classes: cython.int = sums.shape[0]
     room: cython.Py_ssize_t = 0
     for column in range(sums.shape[1]):
+        if not cells[column]:
+            cells[column] = -1
+            continue
         row = columns.bag.entries[column].row
-        if cells[column] and row >= 0 and table.rows[row].room:
+        if row >= 0 and table.rows[row].room:
             more: cython.int = 0
             for code in range(classes if table.cells_to_hold(row, cells[column], classes) else 0):
                 more += sums[code, column] != 0 and table.find_cell(row, code) < 0
@@ -129,6 +134,7 @@ class WeightTable(Scorer):
         self.versions = np.zeros(width, np.int64)
 
     @cython.cfunc
+    @cython.inline
     @cython.exceptval(-1)
     def fill(self, kernel: CountKernel, columns: Columns, column: cython.Py_ssize_t) -> cython.int:
         if self.versions[column] != kernel.version:

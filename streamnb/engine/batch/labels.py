@@ -92,8 +92,8 @@ class Labels:
         if last_code < classes.size and not declared:
             return classes
         arriving = self.new_labels[classes.size - self.known : max(last_code + 1 - self.known, 0)]
-        labels = classes.labels + arriving
-        return self.kernel.classes_with(arriving, list(map(labels.__getitem__, declared or [])))
+        labels = list(map((classes.labels + arriving).__getitem__, declared)) if declared else []
+        return self.kernel.classes_with(arriving, labels)
 
     def begin(self, columns: Columns | None) -> cython.int:
         """Once the whole batch is known to be good, takes up its declared classes and its columns."""

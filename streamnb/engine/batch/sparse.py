@@ -4,10 +4,12 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.libc.limits import INT_MAX
 
 from streamnb.errors import BadMessage
 
-LARGEST_INDEX = cython.declare(cython.Py_ssize_t, 2**31 - 1)
+Index = cython.fused_type(cython.int, cython.longlong)
+INT = cython.declare(object, np.dtype(np.intc))
 
 
 def checked_csr(matrix: Any) -> Any:
@@ -64,14 +66,23 @@ def check_compressed(matrix: Any, lines: cython.Py_ssize_t, limit: cython.Py_ssi
 
 @cython.cfunc
 def check_indices(indices: Any, count: cython.Py_ssize_t, limit: cython.Py_ssize_t) -> cython.int:
-    if indices.dtype != np.intc:  # narrowing must not wrap an index into range
-        indices = np.clip(indices, -1, LARGEST_INDEX)
-    narrow: cython.const[cython.int][::1] = np.ascontiguousarray(indices, np.intc)
-    bound: cython.uint = min(limit, LARGEST_INDEX)
-    strays: cython.int = 0
+    """Wide indices are read as they are, since narrowing could wrap one into range."""
+    if indices.dtype is INT:
+        narrow: cython.const[cython.int][::1] = np.ascontiguousarray(indices)
+        return check_range(narrow, count, min(limit, INT_MAX))
+    wide: cython.const[cython.longlong][::1] = np.ascontiguousarray(indices, np.int64)
+    return check_range(wide, count, limit)
+
+
+@cython.cfunc
+def check_range(
+    indices: cython.const[Index][::1], count: cython.Py_ssize_t, limit: cython.Py_ssize_t
+) -> cython.int:
+    last: Index = limit - 1
+    signs: Index = 0
     for place in range(count):
-        strays |= cython.cast(cython.uint, narrow[place]) >= bound
-    return require(not strays, "its indices are out of range")
+        signs |= indices[place] | (last - max(indices[place], 0))
+    return require(signs >= 0, "its indices are out of range")
 
 
 @cython.cfunc

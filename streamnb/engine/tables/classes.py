@@ -17,7 +17,8 @@ from streamnb.limits import MAX_CLASSES
 class Classes:
     """A class's code is its place in order of arrival. `order` lists the codes by sorted label.
 
-    Its labels never change: adding some makes a new `Classes`, which a kernel takes up with the lesson.
+    Its labels never change: adding some makes a new `Classes`, which a kernel takes up with the lesson. They
+    share `codes`, which is costly to copy, so a code from `size` up is that of a class which was never taken up.
     """
 
     def __init__(self) -> None:
@@ -34,9 +35,10 @@ class Classes:
 
     def find(self, label: Any) -> cython.int:
         try:
-            return self.codes.get(label, -1)
+            code: cython.int = self.codes.get(label, -1)
         except TypeError:
             return -1
+        return code if code < self.size else -1
 
     def check_new(self, label: Any, others_new: list[Any]) -> Any:
         """The label as it would be stored, if it can become a class after `others_new` have."""
@@ -65,8 +67,10 @@ class Classes:
         """A copy that also has these checked labels, and declares those. If nothing is new, it is this one."""
         if not new_labels and self.declared.issuperset(declared):
             return self
+        while len(self.codes) > self.size:
+            self.codes.popitem()
         other: Classes = Classes.__new__(Classes)
-        other.labels, other.codes = self.labels.copy(), self.codes.copy()
+        other.labels, other.codes = self.labels.copy(), self.codes
         other.size, other.total, other.order = self.size, self.total, self.order
         other.weights, other.log_weights = array_of(self.weights).copy(), array_of(self.log_weights).copy()
         for label in new_labels:
@@ -111,7 +115,7 @@ class Classes:
         """A list applies once as many classes have appeared as it has shares."""
         if isinstance(prior, list) and len(prior) < self.size:
             raise BadSetting(f"Number of priors must match number of classes: {len(prior)} for {self.size}")
-        if isinstance(prior, dict) and (left_out := self.codes.keys() - prior.keys()):
+        if isinstance(prior, dict) and (left_out := set(self.labels).difference(prior)):
             raise BadSetting(f"the class {quoted(min(left_out))} has no prior")
         shares = np.full(self.size, 0.0 if fit_prior else 1.0)
         if isinstance(prior, dict):
