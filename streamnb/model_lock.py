@@ -1,9 +1,10 @@
 """A model file's one writer holds a lock on the journal beside it. The lock dies with its process."""
 
+import contextlib
 import fcntl
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from streamnb.errors import ModelInUse
 
@@ -18,7 +19,7 @@ def journal_of(model: ModelPath) -> Path:
     )
 
 
-def lock(model: ModelPath) -> BinaryIO:
+def lock(model: ModelPath) -> IO[bytes]:
     """The journal, open for reading and appending, and locked until it is closed. Only its owner can read it."""
     path = journal_of(model)
     while True:
@@ -36,18 +37,21 @@ def refuse_if_locked(model: ModelPath) -> None:
         return
 
 
-def _locked(model: ModelPath, path: Path, mode: str, kind: int) -> BinaryIO:
-    file: BinaryIO | None = None
+def _locked(model: ModelPath, path: Path, mode: str, kind: int) -> IO[bytes]:
     try:
-        file = open(path, mode, opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600))  # noqa: SIM115
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError, PermissionError:
-        if file:
-            file.close()
-        elif not path.exists():
+        with contextlib.ExitStack() as unless_locked:
+            file = unless_locked.enter_context(open(path, mode, opener=_privately))
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+            unless_locked.pop_all()
+    except BlockingIOError, PermissionError:  # the second, where another user's process made the journal
+        if not path.exists() and not os.access(path.parent, os.W_OK):
             raise
         raise ModelInUse(
             f"another process is learning into {os.fspath(model)}, and a model file has one writer: "
             f"stop that one (it holds {path.name}), or send it the labels"
         ) from None
     return file
+
+
+def _privately(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o600)

@@ -22,7 +22,6 @@ cdef class Learner:
     cdef readonly Ledger ledger
     cdef readonly object exported
 
-    cdef Draft draft(self, dict x, object label, long long timestamp, long long origin, long long offset)
     cdef Py_ssize_t identify(self, Draft draft, object name) except -2
     cdef int outrank(self, Draft draft, Py_ssize_t row, long long horizon, tuple message_place) except -1
     cdef tuple learn(self, Draft draft, bint predicts)

@@ -51,25 +51,27 @@ class Draft:
     `key` is its message's name in the ledger, or 0 if it has none, and `body` is then x as JSON.
     """
 
-
-class Learner:
-    def __init__(self, model: Classifier, snapshot: Snapshot | None = None) -> None:
-        self.model, self.fields = model, Fields(model)
-        self.progress = snapshot.progress if snapshot else Progress()
-        self.ledger = Ledger(snapshot.ledger, snapshot.ledger_labels) if snapshot else Ledger()
-
-    def draft(
+    def __init__(
         self,
         x: dict,
         label: Any,
         timestamp: cython.longlong,
         origin: cython.longlong,
         offset: cython.longlong,
-    ) -> Draft:
-        draft: Draft = Draft.__new__(Draft)
-        draft.x, draft.label, draft.origin, draft.offset = x, label, origin, offset
-        draft.timestamp = draft.rank = timestamp
-        return draft
+    ) -> None:
+        self.x, self.label, self.origin, self.offset = x, label, origin, offset
+        self.timestamp = self.rank = timestamp
+        self.key = 0
+        self.body: bytes | None = None
+
+
+class Learner:
+    def __init__(self, model: Classifier, snapshot: Snapshot | None = None) -> None:
+        self.model, self.fields = model, Fields(model)
+        self.progress = snapshot.progress if snapshot else Progress()
+        self.ledger = Ledger(snapshot.ledger, snapshot.ledger_labels) if snapshot else Ledger()
+        # The class counts and labels of an export, while a class that it had is missing.
+        self.exported: tuple[dict[str, float], int] | None = None
 
     def identify(self, draft: Draft, name: Any) -> cython.Py_ssize_t:
         """Gives the draft its key, from the hash of its message's id or place. Returns its row in the ledger, or -1.
@@ -146,7 +148,7 @@ class Learner:
     def learn_row(self, x: dict, label: Any, id: str | None) -> str:
         """A row of a file follows all that the model has learned. Returns the outcome."""
         now = self.progress.newest
-        draft = self.draft(x, label and self.progress.renames.get(label, label), now, STDIN.hash, 0)
+        draft = Draft(x, label and self.progress.renames.get(label, label), now, STDIN.hash, 0)
         if id is not None and (row := self.identify(draft, xxh3_64_intdigest(id.encode()))) >= 0:
             self.outrank(draft, row, -1, None)
         return self.learn(draft, False)[0]
@@ -176,7 +178,7 @@ class Learner:
                 continue
             label = lesson.label and self.progress.renames.get(lesson.label, lesson.label)
             x = self.fields.adopt(lesson.x, record.fields)
-            draft = self.draft(x, label, lesson.timestamp, origin.hash, lesson.offset)
+            draft = Draft(x, label, lesson.timestamp, origin.hash, lesson.offset)
             draft.key, draft.rank = lesson.key, lesson.timestamp + lesson.lift
             try:
                 self.learn(draft, False)
@@ -207,7 +209,7 @@ class Learner:
             return self.model.to_bytes()
 
     @classmethod
-    def from_model(cls, model: Classifier) -> Self:
+    def from_model(cls, model: Classifier) -> Learner:
         """Takes over a model, with whatever `to_bytes` left in it."""
         saved = take_saved(model)
         learner: Learner = cls(model, saved)

@@ -93,7 +93,7 @@ class Ledger:
         self.set_rank(row, rank, origin, offset)
         return self.set_label(row, label, learned_at)
 
-    def absorb(self, other: "Ledger", clock: int) -> int:
+    def absorb(self, other: Ledger, clock: int) -> int:
         """Enters another's messages, as if learned after `clock` lessons. Returns how many were here already."""
         shared: cython.Py_ssize_t = 0
         for place in range(other._size):

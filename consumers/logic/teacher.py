@@ -66,7 +66,7 @@ class Teacher:
         learner = self._learner
         horizon = now + _CLOCKS_AGREE_MS
         timestamp = record.timestamp if record.timestamp <= horizon else now
-        draft = learner.draft(selection.x, label, timestamp, origin.hash, record.offset)
+        draft = Draft(selection.x, label, timestamp, origin.hash, record.offset)
         if id is not None:
             name = xxh3_64_intdigest(cython.cast(str, id).encode())
         elif origin.is_kafka:

@@ -13,7 +13,7 @@ SIGHT = 2000  # labels
 
 
 class Outlook(NamedTuple):
-    """`urgent` is the last label whose message will soon be dropped. `room` messages may be taken before another look."""
+    """`urgent` is the last label whose message will soon go. After `room` messages, another look is due."""
 
     urgent: Record | None
     room: int

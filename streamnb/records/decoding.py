@@ -21,7 +21,7 @@ def decode_record(raw: Any) -> dict:
     if len(raw) > MAX_MESSAGE_BYTES:
         raise BadMessage(f"the record has {len(raw):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
     try:
-        record: dict | None = _decode(raw)
+        record: dict = _decode(raw)
     except UnicodeError:
         raise BadMessage("the record is not valid UTF-8") from None
     except RecursionError:
@@ -29,8 +29,9 @@ def decode_record(raw: Any) -> dict:
     except msgspec.DecodeError as error:
         if raw[:3] == codecs.BOM_UTF8 and raw[3:6] != codecs.BOM_UTF8:
             return decode_record(raw[3:])
-        if (record := _mended(raw)) is None:
+        if (mended := _mended(raw)) is None:
             raise BadMessage(f"the record is not a JSON object: {error}") from None
+        record = mended
     for value in record.values():
         if isinstance(value, (dict, list)):
             _check_nesting(value, 2)

@@ -25,6 +25,9 @@ class Rule:
 
     def __init__(self, path: str, role: Any = None, reason: str = "") -> None:
         self.path, self.role, self.reason = path, role, reason
+        self.naming: Any = None
+        self.twin: str | None = None
+        self.is_known = self.is_alias = self.is_reserved = False
 
 
 @cython.final

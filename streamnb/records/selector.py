@@ -36,6 +36,12 @@ class Selection:
     `unfit` holds an error for each value that did not fit, if any; `late` counts those whose field cannot join.
     """
 
+    def __init__(self) -> None:
+        self.x: dict = {}
+        self.new: dict | None = None
+        self.unfit: list | None = None
+        self.late = 0
+
 
 class Selector:
     """`names` are those of --fields, such as `user.name` or `zip:category`."""
@@ -57,6 +63,7 @@ class Selector:
         self._knows_any_text = join_until is None and self.model.use_main_texts()
         self._join_until = unnamed_labels + FIELDS_JOIN_UNTIL if join_until is None else join_until
         self._rules: dict[str, Rule] = {}
+        self._fields_when_ruled = 0
         self._meanings: dict[str, str] = {}
         self._labels: dict[str, str] = {}  # known to need no respelling
         self._told: set[tuple[str, str]] = set()
@@ -115,8 +122,7 @@ class Selector:
         if self._fields_when_ruled != len(self.fields.roles) or len(self._rules) > 2 * MAX_FIELDS:
             self._rules.clear()
             self._fields_when_ruled = len(self.fields.roles)
-        selection: Selection = Selection.__new__(Selection)
-        selection.x = {}
+        selection = Selection()
         self._gather(record, "", selection, purpose, 1)
         return selection
 

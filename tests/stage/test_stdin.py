@@ -149,7 +149,6 @@ def test_a_run_without_labels_leaves_the_model_file_alone(tmp_path):
         ("--model no/such/folder/m.snb", 1, "there is no folder"),
         ("--save-every 5", 2, "not a length of time"),
     ],
-    ids=range(5),
 )
 def test_misuse_is_refused_before_anything_is_read(arguments, status, complaint):
     outputs, log = run([{"text": "hi"}], *arguments.split(), status=status)

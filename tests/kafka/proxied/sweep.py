@@ -88,7 +88,7 @@ def replace(scene, tap):
     scene.wait_until_done()
     learner = stored(scene)
     learner.model.learn_one({"text": EXTRA["text"]}, EXTRA["label"])
-    learner.save(path := scene.folder / "new.snb")
+    (path := scene.folder / "new.snb").write_bytes(learner.to_bytes())
     scene.send("in", LATE)
     scene.wait_until_done()
     worker.kill()
