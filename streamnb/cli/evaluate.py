@@ -85,6 +85,7 @@ def command(
     report: dict[str, Any] = trial.report() | {
         "bad_rows": messages.bad,
         "unlabelled_rows": messages.unlabelled,
+        "unfit_values": messages.unfit,
         "empty_rows": messages.empty,
     }
     if plot_path:

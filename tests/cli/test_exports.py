@@ -150,7 +150,8 @@ def test_a_column_that_turns_to_text_stops_the_run_until_it_is_declared(cli, eva
     assert "'part' starts as numbers" in cli("learn", name, "--model", "m", status=1).stderr
     assert not Path("m").exists()
     assert evaluate(name, "--fields", "text,part:category")["messages"] == 2000
-    assert evaluate(name, "--fields", "text,part:number")["bad_rows"] == 500
+    report = evaluate(name, "--fields", "text,part:number")
+    assert (report["messages"], report["unfit_values"]) == (2000, 500)
 
 
 def test_a_whole_label_with_a_decimal_comma_is_the_same_class(evaluate, write):

@@ -49,8 +49,8 @@ def test_any_changed_or_missing_byte_is_damage(place, flip):
 
 
 def test_a_newer_file_is_said_to_be_newer():
-    with pytest.raises(BadModelFile, match=r"newer.*version 2"):
-        from_bytes(resealed(SAVED[:8] + struct.pack("<I", 2) + SAVED[12:-32]))
+    with pytest.raises(BadModelFile, match=r"newer.*version 3"):
+        from_bytes(resealed(SAVED[:8] + struct.pack("<I", 3) + SAVED[12:-32]))
 
 
 @pytest.mark.parametrize(

@@ -59,5 +59,8 @@ def _claim(path: Any, length: cython.longlong, roles: dict) -> cython.longlong:
 @cython.cfunc
 def _length(value: Any) -> cython.longlong:
     if isinstance(value, (list, tuple)):
-        return sum([len(item) for item in value if isinstance(item, str)])
+        length: cython.longlong = 0
+        for item in value:
+            length += len(item) if isinstance(item, str) else 0
+        return length
     return len(value) if isinstance(value, str) else 0
