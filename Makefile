@@ -1,7 +1,7 @@
 BIN := .venv/bin
 SOURCES := $(shell grep -rlx --include='*.py' 'import cython' streamnb consumers) $(shell find streamnb consumers -name '*.pxd')
 # The Kafka tests mostly wait, so it pays to have more processes than cores.
-TEST_PROCESSES ?= 6
+TEST_PROCESSES ?= 4
 PYTEST = $(BIN)/pytest --numprocesses $(TEST_PROCESSES)
 # Hundreds of tests start the command, and each would compile its source again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -6,6 +6,8 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.missing import missing
 
 FOLDER = Path(os.environ.get("STREAMNB_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -23,3 +25,9 @@ def stream(name):
         rows = [json.loads(line) for line in lines]
     labels = [row.pop("label") for row in rows]
     return [(row.get("text", row), label) for row, label in zip(rows, labels, strict=True)]
+
+
+def large_ones_long(names):
+    """As a test's parameters. The largest sets are left to `make test-long`."""
+    large = {"20newsgroups", "spamassassin", "electricity", "insects_gradual", "shuttle", "waimai_chinese"}
+    return [pytest.param(name, marks=[pytest.mark.long] * (name in large)) for name in names]

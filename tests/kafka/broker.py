@@ -35,11 +35,11 @@ class NoBroker(Exception):
 
 def wait_for(condition, what, timeout=120):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, 0.05
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
-        time.sleep(0.05)
+        time.sleep(pause := min(1.2 * pause, 0.3))  # asking is work for the broker too
     return value
 
 

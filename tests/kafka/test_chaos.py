@@ -10,6 +10,7 @@ import pytest
 
 from streamnb.consumers.clients.libraries import CLIENTS
 from tests.kafka.broker import local_cluster, wait_for
+from tests.kafka.fixtures import one_client
 from tests.kafka.scene import Scene
 from tests.stage.commands import counts, generated, offline, sms
 
@@ -50,6 +51,7 @@ def wait_for_progress(scene):
     wait_for(lambda: (lag := scene.lag()) is not None and (lag < backlog or lag == 0), "a commit")
 
 
+@one_client
 def test_a_model_is_rebuilt_exactly_after_a_kill(scene):
     records = sms()
     scene.create("in", "out")

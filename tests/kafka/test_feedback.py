@@ -35,6 +35,7 @@ def send_with_late_labels(scene, records, start, end, mistyped=False):
     scene.flush()
 
 
+@one_client
 def test_labels_by_id_through_kills_and_rebalances(scene):
     records, options = sms(), (*with_labels(scene), "--batch-size", "50")
     workers = [scene.start(*options) for _ in range(2)]

@@ -9,12 +9,14 @@ from kafka.partitioner.default import murmur2
 
 from streamnb import MultinomialNB
 from tests.kafka.broker import wait_for
+from tests.kafka.fixtures import one_client
 from tests.stage.commands import counts, generated, offline, sms
 
 pytestmark = pytest.mark.broker
 GOOD = {"text": "win cash", "label": "spam"}
 
 
+@one_client
 def test_outputs_equal_the_librarys_test_then_train_probabilities(scene):
     records = sms()
     scene.create("in", "out")

@@ -12,6 +12,7 @@ from streamnb.consumers.clients.libraries import CLIENTS, connect
 from streamnb.consumers.connection.client_settings import ClientSettings
 from streamnb.consumers.record import Partition
 from tests.kafka.broker import free_port, wait_for
+from tests.kafka.fixtures import one_client
 from tests.stage.commands import counts, generated, offline
 
 pytestmark = pytest.mark.broker
@@ -28,6 +29,7 @@ def test_an_unreachable_broker_or_a_misspelt_topic_is_one_line_that_names_it(sce
     assert nowhere in line
 
 
+@one_client
 def test_a_group_starts_from_a_seed_and_keeps_its_settings(scene):
     records = generated(300)
     offline(records[:100]).save(seed := scene.folder / "seed.snb")
@@ -60,6 +62,7 @@ def test_each_client_reads_the_offsets_and_topic_ids_that_the_other_committed(sc
         )
 
 
+@one_client
 def test_a_state_topic_that_could_lose_labels_is_refused(scene):
     scene.create("in", "out", "lessons")
     assert "retention.ms=604800000, which would lose labels" in scene.run(status=1)

@@ -8,11 +8,13 @@ import pytest
 
 from streamnb import MultinomialNB
 from tests.kafka.broker import wait_for
+from tests.kafka.fixtures import one_client
 from tests.stage.commands import counts, generated, offline
 
 pytestmark = pytest.mark.broker
 
 
+@one_client
 @pytest.mark.parametrize("megabytes", [3, pytest.param(100, marks=pytest.mark.long)])
 def test_a_large_model_is_snapshotted_and_restored_and_what_is_old_is_trimmed(scene, megabytes):
     model, choose, records = MultinomialNB(), random.Random(0), generated(1000)

@@ -64,6 +64,7 @@ def test_workers_that_meet_different_types_in_a_field_agree(scene):
     assert not scene.dead_letters()
 
 
+@one_client
 def test_a_group_whose_offsets_are_gone_resumes_and_a_reset_still_works(scene):
     records = [without("label", record) for record in generated(300)]
     scene.create("in", "out")

@@ -6,7 +6,7 @@ import statistics
 import pytest
 
 from streamnb import MessageClassifier
-from tests.data import stream
+from tests.data import large_ones_long, stream
 from tests.message import protocols
 from tests.message.protocols import DRIFTING_SETS, STEADY_SETS, TEXT_SETS
 
@@ -31,7 +31,7 @@ PEERS = {
     "phishing": (11.60, 26.08, None),
 }
 RIVER, RIVER_LATE, WABBIT = ({name: errors[column] for name, errors in PEERS.items()} for column in range(3))
-every_set = pytest.mark.parametrize("name", TEXT_SETS + DRIFTING_SETS + STEADY_SETS)
+every_set = pytest.mark.parametrize("name", large_ones_long(TEXT_SETS + DRIFTING_SETS + STEADY_SETS))
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from river import checks, datasets, evaluate, feature_extraction, metrics, naive
 
 import streamnb
 from streamnb.compat import to_river
-from tests.data import stream
+from tests.data import large_ones_long, stream
 from tests.models.samples import COUNTING, textbook_models
 
 BUNDLED = {"Phishing": datasets.Phishing, "ImageSegments": datasets.ImageSegments}
@@ -41,7 +41,8 @@ def worst_difference(name, pairs, key=lambda name, value: name):
 
 
 @pytest.mark.parametrize(
-    "name", ["Phishing", "ImageSegments", "sms_spam", "ag_news", "waimai_chinese", "bgl_logs"]
+    "name",
+    large_ones_long(["Phishing", "ImageSegments", "sms_spam", "ag_news", "waimai_chinese", "bgl_logs"]),
 )
 def test_multinomial_probabilities_agree_at_every_step(name):
     assert worst_difference("MultinomialNB", positive(lessons(name))) < 1e-9
@@ -65,7 +66,7 @@ def test_categorical_probabilities_agree_at_every_step(name):
     assert worst_difference("CategoricalNB", pairs, key=lambda name, value: (name, value)) < 1e-9
 
 
-@pytest.mark.parametrize("name", ["Phishing", "ImageSegments", "electricity"])
+@pytest.mark.parametrize("name", large_ones_long(["Phishing", "ImageSegments", "electricity"]))
 def test_gaussian_moments_agree_at_every_step(name):
     ours, theirs = streamnb.GaussianNB(var_smoothing=0), naive_bayes.GaussianNB()
     found, expected = [], []

@@ -1,5 +1,6 @@
 """The textbook models in scikit-learn's place, and beside its results."""
 
+import functools
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.estimator_checks import check_estimator
 
 import streamnb
-from tests.data import stream
+from tests.data import large_ones_long, stream
 from tests.models.samples import textbook_models
 
 DIGITS = datasets.load_digits(return_X_y=True)
@@ -60,16 +61,19 @@ def test_count_models_agree_on_digits_with_weights(name, params):
         np.testing.assert_allclose(getattr(ours, attribute), getattr(theirs, attribute), rtol=1e-9)
 
 
-@pytest.fixture(scope="module", params=[CountVectorizer, TfidfVectorizer])
-def newsgroups(request):
-    texts, labels = zip(*stream("20newsgroups"), strict=True)
-    return request.param().fit_transform(texts), np.array(labels)
+@functools.cache
+def news(name, vectorizer):
+    texts, labels = zip(*stream(name), strict=True)
+    return vectorizer().fit_transform(texts), np.array(labels)
 
 
 @pytest.mark.parametrize(("name", "params"), VARIANTS)
-def test_count_models_agree_on_newsgroups(name, params, newsgroups):
-    X, y = newsgroups
-    assert_same_results(*fit_both(name, params, X[:12_000], y[:12_000]), X[12_000:])
+@pytest.mark.parametrize("vectorizer", [CountVectorizer, TfidfVectorizer])
+@pytest.mark.parametrize("data", large_ones_long(["ag_news", "20newsgroups"]))
+def test_count_models_agree_on_news(name, params, vectorizer, data):
+    X, y = news(data, vectorizer)
+    cut = 2 * len(y) // 3
+    assert_same_results(*fit_both(name, params, X[:cut], y[:cut]), X[cut:])
 
 
 @pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])

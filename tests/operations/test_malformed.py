@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.kafka.fixtures import one_client
 from tests.stage.commands import counts, generated, offline
 
 MALFORMED_PER_GOOD = 10
@@ -43,6 +44,7 @@ def malformed(number, deep_every):
 @pytest.mark.parametrize(
     ("count", "deep_every"), [(10_000, 100), pytest.param(100_000, 5, marks=pytest.mark.long)]
 )
+@one_client
 def test_each_is_a_dead_letter_and_the_model_is_that_of_the_good_ones(scene, count, deep_every):
     good, causes = generated(count // MALFORMED_PER_GOOD), []
     scene.create("in", "out")

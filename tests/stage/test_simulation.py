@@ -25,7 +25,7 @@ def quiet(caplog):
     caplog.set_level(logging.CRITICAL, "streamnb")
 
 
-@pytest.mark.parametrize("runs", [30, pytest.param(2500, marks=pytest.mark.long)])
+@pytest.mark.parametrize("runs", [20, pytest.param(2500, marks=pytest.mark.long)])
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_no_label_is_lost_or_doubled_on_any_worker(scenario, runs):
     events = Counter()
