@@ -26,3 +26,6 @@ cdef class Learner:
     cdef int outrank(self, Draft draft, Py_ssize_t row, long long horizon, tuple message_place) except -1
     cdef tuple learn(self, Draft draft, bint predicts)
     cdef str _reconsider(self, Py_ssize_t row, Draft draft)
+
+
+cdef object name_of(str id)

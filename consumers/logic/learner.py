@@ -42,6 +42,7 @@ _TOLD_AS = {
 log = logging.getLogger(__name__)
 _decode_lessons = msgspec.json.Decoder(list[Lesson]).decode
 _encode = cython.declare(object, msgspec.json.Encoder().encode)
+_hash = cython.declare(object, xxh3_64_intdigest)
 _encode_sorted = cython.declare(object, msgspec.json.Encoder(order="sorted").encode)
 
 
@@ -145,13 +146,22 @@ class Learner:
         ledger.set_rank(row, draft.rank, draft.origin, draft.offset)
         return DUPLICATE if label == standing else FORGOTTEN if label is None else CORRECTED
 
-    def learn_row(self, x: dict, label: Any, id: str | None) -> str:
-        """A row of a file follows all that the model has learned. Returns the outcome."""
-        now = self.progress.newest
-        draft = Draft(x, label and self.progress.renames.get(label, label), now, STDIN.hash, 0)
-        if id is not None and (row := self.identify(draft, xxh3_64_intdigest(id.encode()))) >= 0:
-            self.outrank(draft, row, -1, None)
-        return self.learn(draft, False)[0]
+    def learn_rows(self, xs: list, labels: list, ids: list) -> list:
+        """A file's rows follow all that the model has learned. Returns each one's outcome, or its BadMessage."""
+        renames: dict = self.progress.renames
+        now: cython.longlong = self.progress.newest
+        origin: cython.longlong = STDIN.hash
+        outcomes = []
+        for place in range(len(xs)):
+            label, id = labels[place], ids[place]
+            draft = Draft(xs[place], renames.get(label, label), now, origin, 0)
+            if id is not None and (row := self.identify(draft, name_of(id))) >= 0:
+                self.outrank(draft, row, -1, None)
+            try:
+                outcomes.append(self.learn(draft, False)[0])
+            except BadMessage as error:
+                outcomes.append(error)
+        return outcomes
 
     def replay(self, record: Lessons, skip: Sequence[tuple[int, int]] = ()) -> int:
         """Applies what the marks allow, but for labels stamped within `skip`, whose number it returns."""
@@ -231,6 +241,10 @@ def told(outcomes: Counter[str]) -> list[str]:
     ]
 
 
+def name_of(id: str) -> Any:
+    return _hash(id.encode())
+
+
 @cython.cfunc
 def _body_of(x: dict) -> bytes:
     return _encode_sorted(x) if len(x) > 1 else _encode(x)
@@ -238,7 +252,7 @@ def _body_of(x: dict) -> bytes:
 
 @cython.cfunc
 def _key_of(body: bytes, name: Any) -> cython.longlong:
-    digest: cython.ulonglong = xxh3_64_intdigest(body, name)
+    digest: cython.ulonglong = _hash(body, name)
     return digest >> 1 or 1
 
 

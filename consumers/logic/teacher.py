@@ -5,11 +5,10 @@ from typing import Any
 import cython
 import msgspec
 from cython.cimports.streamnb.consumers.logic.batch import Batch
-from cython.cimports.streamnb.consumers.logic.learner import Draft, Learner
+from cython.cimports.streamnb.consumers.logic.learner import Draft, Learner, name_of
 from cython.cimports.streamnb.consumers.logic.lesson_records import LessonRecords
 from cython.cimports.streamnb.consumers.record import Origin, Record
 from cython.cimports.streamnb.records.selector import Selection, Selector
-from xxhash import xxh3_64_intdigest
 
 from streamnb.consumers.logic.batch import BAD_LABEL, UNKNOWN_CLASS, Refused, check_size
 from streamnb.consumers.logic.learner import REPLAYED
@@ -68,7 +67,7 @@ class Teacher:
         timestamp = record.timestamp if record.timestamp <= horizon else now
         draft = Draft(selection.x, label, timestamp, origin.hash, record.offset)
         if id is not None:
-            name = xxh3_64_intdigest(cython.cast(str, id).encode())
+            name = name_of(id)
         elif origin.is_kafka:
             name = origin.hash + record.offset if found is None else found.origin.hash + found.offset
         else:

@@ -73,10 +73,8 @@ def _learn(learner: Learner, rows: LabelledRows, messages: Messages) -> list[str
             learner.model.partial_fit(rows.xs, rows.labels)
             learner.progress.clock += len(rows.xs)
             return [LEARNED] * len(rows.xs)
-    outcomes = []
-    for x, label, id, number in zip(rows.xs, rows.labels, rows.ids, rows.numbers, strict=True):
-        try:
-            outcomes.append(learner.learn_row(x, label, id))
-        except BadMessage as error:
-            messages.refuse(rows.source, number, error)
-    return outcomes
+    outcomes = learner.learn_rows(rows.xs, rows.labels, rows.ids)
+    for outcome, number in zip(outcomes, rows.numbers, strict=True):
+        if isinstance(outcome, BadMessage):
+            messages.refuse(rows.source, number, outcome)
+    return [outcome for outcome in outcomes if type(outcome) is str]

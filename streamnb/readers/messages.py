@@ -122,7 +122,7 @@ class Messages:
                     self.unlabelled += 1
                     continue
                 id = selector.id_of(record) if with_ids else None
-                id = id if id is None else id_text(id)
+                id = id if id is None or (type(id) is str and id) else id_text(id)
                 if forgets and id is None:
                     raise BadMessage("only a message with an id can be forgotten")
                 selection = selector.read(record, learning)
