@@ -27,6 +27,7 @@ COMMANDS = {
     "river": [sys.executable, "-c", RIVER],
     "multinomial": [*STREAMNB, "--algorithm", "multinomial"],
     "default": STREAMNB,
+    "default, into a file": [*STREAMNB, "--model", "kept.snb"],
 }
 
 
@@ -37,9 +38,15 @@ def row(name, passes, path):
     )
 
     def run(command):
+        path.with_name("kept.snb").unlink(missing_ok=True)
         with path.open() as lines:
             subprocess.run(
-                command, stdin=lines, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+                command,
+                stdin=lines,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                check=True,
+                cwd=path.parent,
             )
 
     seconds = best_seconds(
@@ -55,9 +62,9 @@ def row(name, passes, path):
 
 
 def main():
-    header = ["stream", "messages", *COMMANDS, "multinomial against river", "default against river"]
+    header = ["stream", "messages", *COMMANDS, *(f"{name} against river" for name in list(COMMANDS)[1:])]
     streams = [("sms_spam", 1), ("sms_spam", 20), ("ag_news", 2), ("waimai_chinese", 5), ("banking77", 1)]
-    for command in COMMANDS.values():  # so that none is timed reading its modules from the disk
+    for command in COMMANDS["river"], STREAMNB:  # so that none is timed reading its modules from the disk
         subprocess.run(command, input=b"", capture_output=True, check=True)
     with tempfile.TemporaryDirectory() as folder:
         print_table("`streamnb run` on stdin", header, (row(*each, Path(folder, "in")) for each in streams))

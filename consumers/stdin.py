@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 import msgspec
@@ -64,6 +65,8 @@ class Pipe:
         self.stage, self.finder = Stage(learner, options), Finder(Window(options.window))
         self.monitor, self.output, self.dead_letters = monitor, output, dead_letters
         self.writer, self.save_seconds = writer, save_seconds
+        self._courier = ThreadPoolExecutor(1)
+        self._delivery: Future | None = None  # of answers that wait for the disk
         self._lines = 0
         self._saved_lessons, self._saved_at = 0, time.time()
 
@@ -85,6 +88,8 @@ class Pipe:
                     raise lines
                 if lines:
                     self.feed(lines)
+                else:
+                    self._settle()
                 statistics.heartbeat = time.time()
                 if statistics.heartbeat - self._saved_at >= self.save_seconds:
                     self._save()
@@ -92,6 +97,8 @@ class Pipe:
         except OSError:  # it arises between updates. After any other error, the journal has the labels
             self._save()
             raise
+        finally:
+            self._courier.shutdown()
         self._save()
 
     def feed(self, lines: list[bytes]) -> None:
@@ -105,8 +112,7 @@ class Pipe:
         self._lines += len(lines)
         self.stage.process(STDIN, records, self.finder, now)
         batch = self.stage.take_batch()
-        if batch.lessons:
-            self._keep(batch)
+        self._deliver(batch)
         for _, line, error in batch.unfit[: max(0, MOST_NOTES - statistics.unfit_values)]:
             log.warning("A value of line %d is passed over: %s.", line, error)
         statistics.add(batch)
@@ -115,17 +121,33 @@ class Pipe:
             self._set_aside(letter)
         for _, line in batch.unforgotten:
             log.warning("Line %d forgets nothing: the ledger has no label for that message.", line)
-        if batch.outputs:
-            self.output.write(b"\n".join([*(output.value or b"" for output in batch.outputs[STDIN]), b""]))
-            self.output.flush()
         statistics.latency = statistics.batch_seconds = time.time() - began
 
-    def _keep(self, batch: Batch) -> None:
-        if isinstance(self.writer, ModelInUse):
+    def _deliver(self, batch: Batch) -> None:
+        """Answers follow their lessons' journal entries to the disk, while the next batch is worked on."""
+        answers = b"\n".join([*(output.value or b"" for output in batch.outputs.get(STDIN, ())), b""])
+        self._settle()
+        if not (batch.lessons and self.writer):
+            self._print(answers)
+        elif isinstance(self.writer, ModelInUse):
             raise self.writer
-        if self.writer:
+        else:
             learner = self.stage.learner
             self.writer.keep(learner, batch.lesson_records(learner.fields.roles, sys.maxsize))
+            self._delivery = self._courier.submit(self._print_when_safe, answers, self.writer)
+
+    def _print_when_safe(self, answers: bytes, writer: Writer) -> None:
+        writer.sync()
+        self._print(answers)
+
+    def _print(self, answers: bytes) -> None:
+        self.output.write(answers)
+        self.output.flush()
+
+    def _settle(self) -> None:
+        delivery, self._delivery = self._delivery, None
+        if delivery:
+            delivery.result()
 
     def _set_aside(self, letter: DeadLetter) -> None:
         line, value = letter.record.offset, letter.record.value or b""
@@ -142,6 +164,7 @@ class Pipe:
     def _save(self) -> None:
         """Only when a label has come."""
         statistics = self.monitor.statistics
+        self._settle()
         if isinstance(self.writer, Writer) and statistics.lessons.total() != self._saved_lessons:
             self.writer.save(self.stage.learner, goes_on=True)
             self._saved_lessons, statistics.snapshot_time = statistics.lessons.total(), time.time()

@@ -1,7 +1,7 @@
 """The one process that learns into a model file, and the journal that keeps its labels between saves.
 
 1. It holds the file's lock from before it reads the file until it ends.
-2. Lessons reach the journal before their records are answered.
+2. Lessons reach the journal, and it reaches the disk, before their records are answered.
 3. Each save gives the file a new token, and then empties the journal under that token. A journal is replayed only
    into the file that has its token, so whenever a writer dies, the next one applies each lesson once.
 """
@@ -21,7 +21,7 @@ from streamnb.consumers.logic import stored
 from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.stored import Journal, Lessons
 from streamnb.consumers.record import STDIN, Record
-from streamnb.model_file import replace_atomically
+from streamnb.model_file import replace_atomically, sync_folder
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,9 @@ class Writer:
 
     def __init__(self, path: Path) -> None:
         self.path, self._journal_path = path, model_lock.journal_of(path)
-        is_device = path.exists() and not path.is_file()
-        self._journal = open(os.devnull, "a+b") if is_device else model_lock.lock(path)  # noqa: SIM115
+        self._is_device = path.exists() and not path.is_file()
+        self._journal = open(os.devnull, "a+b") if self._is_device else model_lock.lock(path)  # noqa: SIM115
+        sync_folder(self._journal_path.parent)
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +43,7 @@ class Writer:
         with self._journal as journal:
             journal.seek(0)
             journal.readline()
-            if not journal.read(1) and journal.name != os.devnull:
+            if not journal.read(1) and not self._is_device:
                 self._journal_path.unlink(missing_ok=True)
 
     def resume(self, open_model: Callable[[], Classifier]) -> Learner:
@@ -74,6 +75,11 @@ class Writer:
         else:  # the file is new, or has no token for a journal to name
             self.save(learner, goes_on=True)
 
+    def sync(self) -> None:
+        """Afterwards, what it has kept outlives a power cut too."""
+        if not self._is_device:
+            os.fsync(self._journal.fileno())
+
     def save(self, learner: Learner, goes_on: bool = False) -> None:
         """Unless a stream `goes_on` into it, the same lessons give the same file."""
         learner.progress.journal = uuid.uuid4().hex if goes_on else ""
@@ -81,7 +87,7 @@ class Writer:
         self._empty(learner.progress.journal)
 
     def _empty(self, token: str) -> None:
-        if self._journal.name != os.devnull:
+        if not self._is_device:
             self._journal.truncate(0)
             self._journal.write(msgspec.json.encode(Journal(token=token)) + b"\n")
             self._journal.flush()

@@ -1,5 +1,6 @@
 """The model file: named arrays and JSON values, with a version and a checksum. docs/formats.md has the layout."""
 
+import contextlib
 import hashlib
 import json
 import math
@@ -100,7 +101,18 @@ def replace_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+        sync_folder(target.parent)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """So that a file's new name outlives a power cut. Not every folder or file system allows it."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -19,8 +19,9 @@ from streamnb.records.paths import folded, listing
 from streamnb.records.roles import describe_fields, role_for
 from streamnb.records.values import ANY, CATEGORY, NUMBER, TEXT, conform, is_missing, kind_of
 
-# A key of a model's metadata: how many fields it had each time that it gained some after learning.
-FIELDS_GAINED_AT = "fields_gained_at"
+# Keys of a model's metadata: how many fields it had each time that it gained some after learning; and how many
+# labels it had from Python, where fields are not declared, when a stream first brought one.
+FIELDS_GAINED_AT, UNDECLARED_LABELS = "fields_gained_at", "undeclared_labels"
 MOST_NOTES = 100
 _MOST_EARLIER_FORMS = 4
 _SAME_STRING = {role: role for role in (TEXT, NUMBER, CATEGORY, ANY)}  # roles are compared by identity
@@ -43,10 +44,17 @@ class Fields:
         self._categories: set[str] = set()  # known to need no respelling
         self._take_in(model.fields)
 
+    @property
+    def undeclared_labels(self) -> int:
+        """How many of its labels may have had fields that it does not list."""
+        return self.model.metadata.get(UNDECLARED_LABELS, 0) if self.roles else self.model.labels_learned
+
     def join(self, roles: dict[str, str]) -> None:
         new = {path: role for path, role in roles.items() if path not in self.roles}
         if new and self.roles and self.model.labels_learned:
             self.model.metadata.setdefault(FIELDS_GAINED_AT, []).append(len(self.roles))
+        elif ANY in new.values() and self.model.labels_learned:
+            self.model.metadata[UNDECLARED_LABELS] = self.model.labels_learned
         if new and len(self.roles) < MOST_NOTES:
             log.info("Using %s.", describe_fields(new))
         for path, role in new.items():

@@ -19,7 +19,7 @@ cdef class Selector:
     cdef readonly Fields fields
     cdef readonly str label, id
     cdef double _join_until
-    cdef bint _knows_unnamed, _knows_any_text
+    cdef bint _knows_undeclared, _knows_any_text
     cdef Py_ssize_t _fields_when_ruled
     cdef dict _rules, _meanings, _labels
     cdef set _told

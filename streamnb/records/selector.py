@@ -57,11 +57,9 @@ class Selector:
         """Without `join_until` it reads a stream. A reader of files gives one, and fixes each column's role."""
         self.fields, self.model, self.label, self.id = fields, fields.model, label, id
         self.rules = Rules(fields, label, id, names or ())
-        # A model from Python names no fields, though it has learned some.
-        unnamed_labels = 0 if fields.roles else self.model.labels_learned
-        self._knows_unnamed = unnamed_labels > 0
+        self._knows_undeclared = fields.undeclared_labels > 0
         self._knows_any_text = join_until is None and self.model.use_main_texts()
-        self._join_until = unnamed_labels + FIELDS_JOIN_UNTIL if join_until is None else join_until
+        self._join_until = fields.undeclared_labels + FIELDS_JOIN_UNTIL if join_until is None else join_until
         self._rules: dict[str, Rule] = {}
         self._fields_when_ruled = 0
         self._meanings: dict[str, str] = {}
@@ -171,10 +169,10 @@ class Selector:
                     selection.x[rule.path] = value
             elif rule.role is None:
                 self._tell(path, rule.reason, logging.INFO)
-            elif (rule.is_alias and rule.path in selection.x) or (
-                value := self._value(rule, value, selection)
-            ) is None:
+            elif (value := self._value(rule, value, selection)) is None:
                 continue
+            elif rule.is_alias and rule.path in selection.x:  # the exact spelling counts
+                pass
             elif rule.is_known:
                 selection.x[rule.path] = value
             else:
@@ -213,7 +211,7 @@ class Selector:
         elif not may_join:
             selection.late += 1
             self._tell(rule.path, _TOO_MANY if is_full else _TOO_LATE, logging.WARNING)
-        elif self._knows_unnamed or (self._knows_any_text and isinstance(value, (str, list))):
+        elif self._knows_undeclared or (self._knows_any_text and isinstance(value, (str, list))):
             selection.x[rule.path] = value
         return 0
 

@@ -83,6 +83,15 @@ def test_the_library_reads_a_record_as_the_stage_did():
     assert model.explain_one(record).features.keys() >= {"refund", "from:ann"}
 
 
+def test_a_model_from_python_keeps_a_field_that_the_first_label_lacks_across_a_restart():
+    lessons = [({"size": n % 7, "vip": bool(n % 2)}, "ab"[n % 2]) for n in range(1200)]
+    rig = Rig(MessageClassifier().fit(*zip(*lessons, strict=True)))
+    rig.feed([{"size": 3, "label": "a"}])
+    rig = Rig(learner=Learner.from_snapshot(rig.stage.learner.snapshot()))
+    outputs = rig.feed([{"size": 3, "vip": vip} for vip in (False, True)])
+    assert [output["prediction"] for output in outputs] == ["a", "b"]
+
+
 def test_learning_goes_on_at_the_limit_of_fields():
     records = [
         record | {"seen": {f"k{n}x{key}": 1 for key in range(30)}} for n, record in enumerate(RECORDS[:800])

@@ -1,15 +1,21 @@
 """A model file has one writer, and a label that was answered outlives its process."""
 
 import contextlib
+import io
 import json
+import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
 import streamnb
 from streamnb import MultinomialNB, load
 from streamnb.consumers import writer as writers
+from streamnb.consumers.logic.options import StageOptions
+from streamnb.consumers.monitoring.monitor import Monitor
+from streamnb.consumers.stdin import Pipe
 from streamnb.consumers.writer import Writer
 from tests.stage.commands import STREAMNB, counts, generated, offline, without
 from tests.stage.test_stdin import RUN, as_lines, run
@@ -53,6 +59,27 @@ def test_answered_labels_survive_kill_9_with_their_ledger(path):
     assert outputs[0]["labels_learned"] == 300
     assert counts(load(path)) == counts(offline(RECORDS[:300]))
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_label_is_on_the_disk_before_it_is_answered(path, monkeypatch):
+    synced, lines = [b""], iter([as_lines([record]) for record in RECORDS[:3]])
+    journal, fsync, unsafe = path.with_name("m.snb.journal"), os.fsync, []
+
+    def noting(descriptor):
+        fsync(descriptor)
+        synced.append(journal.read_bytes())
+
+    class Output(io.BytesIO):
+        def write(self, answer):
+            number = json.loads(answer)["labels_learned"]
+            unsafe.extend([number] * (number > 0 and RECORDS[number]["text"].encode() not in synced[-1]))
+            return super().write(answer)
+
+    monkeypatch.setattr(os, "fsync", noting)
+    with Writer(path) as writer:
+        pipe = Pipe(writer.resume(MultinomialNB), StageOptions(), Monitor(), output := Output(), writer)
+        pipe.run(lambda size: next(lines, b""), threading.Event())
+    assert (len(output.getvalue().splitlines()), unsafe) == (3, [])
 
 
 def test_learn_takes_up_the_journal_even_after_python_has_edited_the_file(path):

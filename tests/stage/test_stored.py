@@ -1,18 +1,21 @@
 """What has been stored must open in every later release. Never change these bytes."""
 
 import base64
+import shutil
 import zlib
+from pathlib import Path
 
 import msgspec
 import pytest
 
-from streamnb import MultinomialNB
+from streamnb import MultinomialNB, load
 from streamnb.consumers.clients.client import Offset
 from streamnb.consumers.logic import stored
 from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.stored import BadState, Epoch, Journal, Lessons, Manifest, Positions, unpack
+from streamnb.consumers.writer import Writer
 from tests.stage.commands import counts, offline
-from tests.stage.rig import Rig
+from tests.stage.rig import NOW, Rig
 
 LESSONS = (
     b'{"type":"lessons","topic":"in","topic_id":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","partition":0,"last":2,'
@@ -84,6 +87,17 @@ def test_committed_offsets_are_as_in_format_1(metadata, lead):
     assert offset.metadata == metadata
     assert Offset.read(7, metadata) == Offset.read(7, metadata + "\0") == offset
     assert Offset.read(7, None) == Offset.read(7, "reset by hand") == Offset(7, "")
+
+
+@pytest.mark.parametrize(("version", "role"), [(1, "text"), (2, "any")])
+def test_a_model_file_that_a_stream_left_keeps_its_fields_and_its_ledger(version, role, tmp_path):
+    """Each was given TAUGHT. The second was then killed, with its last label in the journal."""
+    shutil.copytree(Path(__file__).with_name(f"format_{version}"), tmp_path, dirs_exist_ok=True)
+    with Writer(path := tmp_path / "m.snb") as writer:
+        rig = Rig(learner=writer.resume(lambda: load(path)))
+    assert rig.model.fields == {"text": role}
+    rig.feed([TAUGHT[0] | {"label": "ham"}], timestamp=NOW)
+    assert counts(rig.model) == counts(offline([record | {"label": "ham"} for record in TAUGHT]))
 
 
 def test_a_newer_format_is_refused_and_told_from_damage():
