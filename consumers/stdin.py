@@ -125,23 +125,25 @@ class Pipe:
 
     def _deliver(self, batch: Batch) -> None:
         """Answers follow their lessons' journal entries to the disk, while the next batch is worked on."""
-        answers = b"\n".join([*(output.value or b"" for output in batch.outputs.get(STDIN, ())), b""])
+        outputs = batch.outputs.get(STDIN, [])
         self._settle()
         if not (batch.lessons and self.writer):
-            self._print(answers)
+            self._print(outputs)
         elif isinstance(self.writer, ModelInUse):
+            first_label = batch.lessons[STDIN].first_offset()
+            self._print([output for output in outputs if output.offset < first_label])
             raise self.writer
         else:
             learner = self.stage.learner
             self.writer.keep(learner, batch.lesson_records(learner.fields.roles, sys.maxsize))
-            self._delivery = self._courier.submit(self._print_when_safe, answers, self.writer)
+            self._delivery = self._courier.submit(self._print_when_safe, outputs, self.writer)
 
-    def _print_when_safe(self, answers: bytes, writer: Writer) -> None:
+    def _print_when_safe(self, outputs: list[Record], writer: Writer) -> None:
         writer.sync()
-        self._print(answers)
+        self._print(outputs)
 
-    def _print(self, answers: bytes) -> None:
-        self.output.write(answers)
+    def _print(self, outputs: list[Record]) -> None:
+        self.output.write(b"\n".join([*(output.value or b"" for output in outputs), b""]))
         self.output.flush()
 
     def _settle(self) -> None:

@@ -6,10 +6,12 @@
    into the file that has its token, so whenever a writer dies, the next one applies each lesson once.
 """
 
+import contextlib
+import itertools
 import logging
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -48,23 +50,12 @@ class Writer:
 
     def resume(self, open_model: Callable[[], Classifier]) -> Learner:
         """The file's model, with any lessons that its last writer left in the journal."""
-        learner, what = Learner.from_model(open_model()), str(self._journal_path)
+        learner = Learner.from_model(open_model())
         self._journal.seek(0)
-        lines = (
-            line for line in self._journal if line.endswith(b"\n")
-        )  # one that was cut short was not answered
-        header, first = next(lines, None), next(lines, None)
-        if first is None:
-            self._empty(learner.progress.journal)
-        elif stored.read(header, Journal, what).token != learner.progress.journal:
-            log.warning("Passing over %s: %s has been written or removed since.", what, self.path)
-            self._empty(learner.progress.journal)
-        else:
-            learner.apply(stored.read(first, Lessons, what), STDIN)
-            for line in lines:
-                learner.apply(stored.read(line, Lessons, what), STDIN)
-            log.info("Recovered the labels that the last run left in %s.", what)
+        if _replay(self._journal, learner, self.path):
             self.save(learner, goes_on=True)
+        else:
+            self._empty(learner.progress.journal)
         return learner
 
     def keep(self, learner: Learner, lessons: list[Record]) -> None:
@@ -91,3 +82,27 @@ class Writer:
             self._journal.truncate(0)
             self._journal.write(msgspec.json.encode(Journal(token=token)) + b"\n")
             self._journal.flush()
+
+
+def read_with_journal(path: Path, open_model: Callable[[], Classifier]) -> Learner:
+    """As `Writer.resume`, for a reader: it changes neither the file nor its journal."""
+    learner = Learner.from_model(open_model())
+    with contextlib.suppress(FileNotFoundError), model_lock.journal_of(path).open("rb") as journal:
+        _replay(journal, learner, path)
+    return learner
+
+
+def _replay(journal: Iterable[bytes], learner: Learner, path: Path) -> bool:
+    """Returns whether it had lessons for this file."""
+    what = str(model_lock.journal_of(path))
+    lines = (line for line in journal if line.endswith(b"\n"))  # one that was cut short was not answered
+    header, first = next(lines, None), next(lines, None)
+    if first is None:
+        return False
+    if stored.read(header, Journal, what).token != learner.progress.journal:
+        log.warning("Passing over %s: %s has been written or removed since.", what, path)
+        return False
+    for line in itertools.chain([first], lines):
+        learner.apply(stored.read(line, Lessons, what), STDIN)
+    log.info("Recovered the labels that were not yet saved, from %s.", what)
+    return True

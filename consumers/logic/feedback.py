@@ -8,10 +8,13 @@ from streamnb.consumers.decoding.values import Decoder
 from streamnb.consumers.logic.batch import BAD_LABEL, NOT_FOUND, Refused
 from streamnb.consumers.logic.window import Finder, SeenMessage
 from streamnb.consumers.record import Origin, Record
+from streamnb.engine.features.main_text import is_prose
 from streamnb.errors import BadMessage
 from streamnb.records import Selector, id_text
 from streamnb.records.bookkeeping import is_named_as_note, is_named_as_remark
 from streamnb.records.paths import paths_in
+from streamnb.records.rules import FORGET
+from streamnb.records.values import is_forget
 
 
 class Prediction(msgspec.Struct):
@@ -33,10 +36,10 @@ def is_output(fields: dict) -> bool:
 
 
 def says_forget(fields: dict) -> bool:
-    forget = fields.get("forget")
-    if forget is not None and not isinstance(forget, bool):
-        raise Refused(BAD_LABEL, "'forget' must be true or false")
-    return bool(forget)
+    try:
+        return is_forget(fields.get(FORGET))
+    except BadMessage as error:
+        raise Refused(BAD_LABEL, error) from None
 
 
 def source_of(fields: dict) -> dict | None:
@@ -65,12 +68,16 @@ class Resolver:
 
     def id_relied_on(self, fields: dict) -> str | None:
         """A label's id, unless it has another way to its message."""
-        return None if source_of(fields) or self._is_whole(self._fields_of(fields)) else self._id_in(fields)
+        return (
+            None
+            if source_of(fields) or self.selector.fields.is_whole(self._fields_of(fields))
+            else self._id_in(fields)
+        )
 
     def is_label(self, fields: dict, x: dict, origin: Origin, record: Record, finder: Finder) -> bool:
-        """Whether a labelled record among the messages only names an earlier one, perhaps with some notes."""
+        """Whether a labelled record among the messages, not plainly whole, only names an earlier one."""
         id = id_text(self.selector.id_of(fields))
-        if id is None or self._is_whole(x) or _prose_in(x):
+        if id is None or _prose_in(x):
             return False
         if found := finder.by_id(id, origin, record):
             return not x.keys() >= self._fields_of(self.decode(found.value)).keys()
@@ -98,10 +105,10 @@ class Resolver:
                 message = self.decode(found.value)
                 is_another = x and self._is_another(x, self._fields_of(message))
                 return Subject(carried, id) if is_another else Subject(message, id, found)
-            if is_patient and not self._is_whole(x):
+            if is_patient and not self.selector.fields.is_whole(x):
                 return None
             failures.append("no message with its id is in the window of its partition")
-        if x and (not failures or self._is_whole(x) or self._may_be_whole(x)):
+        if x and (not failures or self.selector.fields.is_whole(x) or self._may_be_whole(x)):
             return Subject(carried, id)
         lacks = "too few of the model's fields" if x else "no field that the model uses"
         failures.append(f"it has {lacks}" + ("" if failures else ", and no id"))
@@ -120,20 +127,13 @@ class Resolver:
         except BadMessage:
             return {}
 
-    def _is_whole(self, x: dict) -> bool:
-        """Whether x is surely a message: it has a main text, or else most of the model's fields."""
-        fields = self.selector.fields
-        return fields.main_in(x) is not None or 2 * sum(path in fields.roles for path in x) > len(
-            fields.roles
-        )
-
     def _may_be_whole(self, x: dict) -> bool:
         """Whether x, for which no other message is found, is more than a label's notes."""
         fields = self.selector.fields
         if not fields.roles:
             return not all(map(is_named_as_note, x))
         if any(isinstance(value, str) for value in x.values()):
-            return bool(_prose_in(x))
+            return next(iter(fields.roles)) in x or bool(_prose_in(x))
         return not fields.has_main_text
 
     def _is_another(self, x: dict, found: dict) -> bool:
@@ -146,11 +146,5 @@ class Resolver:
 
 
 def _prose_in(x: dict) -> list[str]:
-    """The fields that hold several words, in any script, other than those for a sender's remarks."""
-    return [
-        path
-        for path, text in x.items()
-        if isinstance(text, str)
-        and (text.count(" ") >= 2 or (len(text) >= 8 and not text.isascii()))
-        and not is_named_as_remark(path)
-    ]
+    """The fields that hold several words, other than those for a sender's remarks."""
+    return [path for path, text in x.items() if is_prose(text) and not is_named_as_remark(path)]

@@ -24,6 +24,9 @@ class LessonRecords:
         self._starts.append(len(self._text))
         return 0
 
+    def first_offset(self) -> int:
+        return self._lessons(0, 1)[0].offset
+
     def fitted(self, roles: dict, limit: int) -> list[Record]:
         """A record is over the limit only if it holds a single lesson."""
         records, first, starts = [], 0, self._starts

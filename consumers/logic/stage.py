@@ -129,7 +129,7 @@ class Stage:
         if label is not None and (origin.is_labels or ("labels_learned" in fields and is_output(fields))):
             return self._feedback(turn, record, fields, label)
         selection = self.selector.read(fields, label is not None)
-        if label is not None and self.selector.fields.main_in(selection.x) is None:
+        if label is not None and not self.selector.fields.is_whole(selection.x):
             if self._resolver.is_label(fields, selection.x, origin, record, turn.finder):
                 return self._feedback(turn, record, fields, label)
             if not selection.x:
@@ -171,7 +171,9 @@ class Stage:
             if label is not None and probabilities is not None:
                 batch.score(label, prediction, probabilities)
         encoded = self._encode(output)
-        batch.add_output(origin, new_record(encoded, record.key, record.headers, record.timestamp, 0))
+        batch.add_output(
+            origin, new_record(encoded, record.key, record.headers, record.timestamp, record.offset)
+        )
         self._count_left_out(origin, record, selection)
         window: Window | None = turn.finder.window
         if id is not None and window is not None:

@@ -67,14 +67,15 @@ class Lane:
             if not lookout.is_ready:
                 return 0
             self._urgent, self._room = lookout.look()
-        if due := self._labels_due(labels, inputs[0], limit) if inputs else limit:
+        if due := self._labels_due(labels, inputs[0], limit, now) if inputs else limit:
             return self._take_labels(labels, lookout, inputs, due, now)
         return self._take_input([*inputs, labels], min(limit, self._room), now)
 
-    def _labels_due(self, labels: Feed, first_input: Feed, limit: int) -> int:
-        before, through = first_input.timestamp(), self._urgent.offset if self._urgent else -1
+    def _labels_due(self, labels: Feed, first_input: Feed, limit: int, now: int) -> int:
+        """A stamp in the future is surely wrong, and so holds nothing back."""
+        start, through = first_input.timestamp(), self._urgent.offset if self._urgent else -1
         due = itertools.takewhile(
-            lambda r: r.timestamp < before or r.offset <= through, labels.upcoming(limit)
+            lambda r: not start <= r.timestamp <= now or r.offset <= through, labels.upcoming(limit)
         )
         return sum(1 for _ in due)
 
@@ -97,11 +98,21 @@ class Lane:
                 # By both their stamps, it is the other that is too late.
                 self._urgent, self._room = None, self._most_lead // 4 + 1
                 return self._take_input([*inputs, labels], 1, now)
-        elif (self.lead < self._most_lead or lookout.sees_all) and self._has_more_input(labels, label):
+        elif not lookout.is_ready:
+            return 0
+        elif self._may_lead(lookout, inputs) and self._has_more_input(labels, label):
             ahead = self._process(inputs[0], min(STEP_AHEAD, self._room), now) if inputs else 0
             self.lead += ahead
             return ahead
         return self._process(labels, 1, now)
+
+    def _may_lead(self, lookout: Lookout, inputs: list[Feed]) -> bool:
+        """Labels that are out of sight are at risk only once the input has passed the stamps of some in sight."""
+        return (
+            self.lead < self._most_lead
+            or lookout.sees_all
+            or not (inputs and lookout.sees_any_before(inputs[0].timestamp()))
+        )
 
     def _shorten_lead(self, lookout: Lookout, taken: list[Record]) -> None:
         """Input up to a message that has had its label is no longer ahead."""
@@ -123,4 +134,6 @@ class Lane:
         feed.head += done
         if feed is not self.labels:
             self._room -= done
+        elif not len(feed) and feed.position >= feed.end:
+            self.lead = 0
         return done

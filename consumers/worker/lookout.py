@@ -35,6 +35,12 @@ class Lookout:
     def sees_all(self) -> bool:
         return len(self._labels) <= SIGHT and self._labels.position >= self._labels.end
 
+    def sees_any_before(self, timestamp: int) -> bool:
+        """It goes by the first and the last."""
+        labels = self._labels
+        last = labels.head + min(len(labels), SIGHT) - 1
+        return min(labels.timestamp(), labels.records[last].timestamp) <= timestamp
+
     def look(self) -> Outlook:
         self._read_ids()
         finder, origin = self._finder, self._labels.origin

@@ -11,9 +11,10 @@ from streamnb.cli.file_options import check_writable
 from streamnb.cli.options import model_option, open_model
 from streamnb.consumers.logic.learner import Learner
 from streamnb.consumers.logic.stored import Progress
-from streamnb.consumers.writer import Writer
+from streamnb.consumers.writer import Writer, read_with_journal
 from streamnb.errors import BadSetting, StreamNBError
 from streamnb.models.parameters import to_json
+from streamnb.records.fields import remember_parts
 from streamnb.records.roles import FIELDS_LEFT_OUT, FIELDS_NAMED, remember_choice
 
 
@@ -44,11 +45,14 @@ def command(paths: tuple[Path, ...], model_path: Path) -> None:
         total = learner.model
         # One stream's position does not describe the sum.
         learner.progress = Progress(clock=learner.progress.clock)
+        field_sets = learner.fields.earlier_sets()
         for path in paths[1:]:
+            field_sets += (other := _open(path, writer)).fields.earlier_sets()
             try:
-                _add(_open(path, writer), learner)
+                _add(other, learner)
             except StreamNBError as error:
                 raise BadSetting(f"cannot add {path} to {paths[0]}: {error}") from None
+        remember_parts(total, field_sets)
         writer.save(learner)
     contents = (
         f"{counted(len(total.labels), 'class', 'classes')} from {counted(total.labels_learned, 'label')}"
@@ -58,7 +62,9 @@ def command(paths: tuple[Path, ...], model_path: Path) -> None:
 
 def _open(path: Path, writer: Writer) -> Learner:
     opened = functools.partial(open_model, path)
-    return writer.resume(opened) if path.resolve() == writer.path.resolve() else Learner.from_model(opened())
+    return (
+        writer.resume(opened) if path.resolve() == writer.path.resolve() else read_with_journal(path, opened)
+    )
 
 
 def _add(other: Learner, total: Learner) -> None:

@@ -213,6 +213,11 @@ class OnlineModel[K: Kernel](Parameters):
             self._kernel.use_main_texts()
         return self._kernel.bare_field == MAIN_TEXT
 
+    @locked
+    def knows_number(self, path: str) -> bool:
+        """Whether it has learned a number in that field."""
+        return self._kernel.knows_number(path)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Replaces the file atomically. `streamnb.load` reads it."""
         refuse_if_locked(path)

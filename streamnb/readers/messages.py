@@ -22,7 +22,7 @@ from streamnb.records.paths import listing, paths_in
 from streamnb.records.roles import describe_fields
 from streamnb.records.rules import FORGET
 from streamnb.records.selector import FIELDS_JOIN_UNTIL
-from streamnb.records.values import ANY, CATEGORY, id_text
+from streamnb.records.values import ANY, CATEGORY, NUMBER, TEXT, id_text, is_forget
 
 _MOST_REPORTED = 20
 
@@ -130,6 +130,8 @@ class Messages:
                     sample = [each for _, each in chunk]
                     survey(selector, self._usable(sample), sample, source)
                     selection = selector.read(record, learning)
+                if forgets and not selection.x:
+                    raise BadMessage("a row that forgets a message must hold it, as only its hash is kept")
             except BadMessage as error:
                 self.refuse(source, number, error)
                 doubtful.append(record)
@@ -150,17 +152,21 @@ class Messages:
         return LabelledRows(xs, labels, ids, numbers, source)
 
     def _forgets(self, record: dict) -> bool:
-        return record.get(FORGET) is True and FORGET not in self.selector.fields.roles
+        return FORGET not in self.selector.fields.roles and is_forget(record.get(FORGET) or None)
 
     def _chunks(self, source: Source) -> Iterator[list]:
         selector = self.selector
-        known = {path: None if role == ANY else role for path, role in selector.fields.roles.items()}
+        loose = frozenset(path for path, role in selector.fields.roles.items() if role == ANY)
+        # A cell has no type of its own, so it is read as what the stream brought in its field.
+        known: dict = selector.fields.roles | {
+            path: NUMBER if selector.model.knows_number(path) else TEXT for path in loose
+        }
         fields = known | {path: role for path, role in selector.rules.named.items() if path not in known}
         if selector.model.roles == (
             CATEGORY,
         ):  # so the role does not say whether `2,50` was read as a number
             fields = dict.fromkeys(fields)
-        request = dataclasses.replace(self._request, fields=fields)
+        request = dataclasses.replace(self._request, fields=fields, loose=loose)
         rows: Any = read_rows(source, request)
         names: list = []
         renames: dict = {}
@@ -197,7 +203,7 @@ class Messages:
 
     def _usable(self, records: list) -> list:
         labelled, label_of = self._request.labelled, self.selector.label_of
-        return [r for r in records if not labelled or _succeeds(label_of, r) or self._forgets(r)]
+        return [r for r in records if not labelled or _succeeds(label_of, r) or _succeeds(self._forgets, r)]
 
     def _plan(self, source: Source, records: list) -> bool:
         """Settles the fields, if these records have what is needed."""

@@ -8,6 +8,7 @@ from types import ModuleType
 
 from streamnb.errors import BadMessage, StreamNBError
 from streamnb.records.paths import folded, listing
+from streamnb.records.rules import FORGET
 
 # A record, or why its row is not one, with the number of the line on which it starts.
 Rows = Iterator[tuple[int, dict | BadMessage]]
@@ -27,6 +28,7 @@ class Request:
     label: str = "label"
     id: str = "id"
     fields: Mapping[str, str | None] = field(default_factory=dict)  # with their roles, where known
+    loose: frozenset[str] = frozenset()  # those of them whose role is not fixed
     labelled: bool = True
     format: str | None = None
     columns: tuple[str, ...] | None = None
@@ -36,10 +38,10 @@ class Request:
 
     @functools.cached_property
     def _spellings(self) -> dict[str, str]:
-        return {folded(name): name for name in (*self.fields, self.id, self.label)}
+        return {folded(name): name for name in (FORGET, *self.fields, self.id, self.label)}
 
     def wants(self, name: str) -> bool:
-        return folded(name) in self._spellings
+        return self._spellings.get(folded(name), FORGET) != FORGET
 
     def respell(self, names: list[str]) -> list[str]:
         """A file's names as the caller spells them: `Label` is `label`, unless the file has both."""

@@ -70,6 +70,8 @@ class Table:
 
     def _kind_of(self, name: str, column: list) -> int:
         request = self._request
+        if name in request.loose and cells.holds_booleans(column):
+            return BOOLEAN
         if role := request.fields.get(name):
             return POINT if role == NUMBER else TEXT
         if name == request.label and cells.holds_numbered_classes(column):

@@ -21,7 +21,10 @@ _TIME_OPENINGS = {
 _SERIAL_ENDINGS = {"no", "nr", "number", "nummer", "key", "ref"}
 _TIME_ENDINGS = {"at", "on", "datetime", "ts", "epoch", *_TIME_OPENINGS}
 _TEXT_NAMES = {*MAIN_NAMES, "msg", "subject", "title", "comment", "description"}
-_NOTE_ENDINGS = {"by", "annotator", "labeler", "labeller", "reviewer", "moderator", "reporter"}
+_NOTE_NAME = re.compile(
+    r"((label+ed|reviewed|reported|annotated|corrected|flagged|marked) )?by"
+    r"|(.* )?(annotator|label+er|reviewer|moderator)"
+)
 _REMARK_ENDINGS = {
     *("note", "notes", "comment", "comments", "remark", "remarks", "feedback"),
     *("reason", "why", "explanation", "rationale", "justification"),
@@ -63,7 +66,7 @@ def is_named_as_serial(path: str) -> bool:
 
 def is_named_as_note(path: str) -> bool:
     """Whether it says who gave a label, as `by` and `reviewed_by` do."""
-    return _words(path).pop() in _NOTE_ENDINGS
+    return _NOTE_NAME.fullmatch(" ".join(_words(path))) is not None
 
 
 @functools.lru_cache(MAX_FIELDS)

@@ -12,7 +12,7 @@ from typing import Any
 import cython
 
 from streamnb.classifier import Classifier
-from streamnb.engine.features.main_text import MAIN_NAMES
+from streamnb.engine.features.main_text import MAIN_NAMES, SHORT_MESSAGE_NAMES
 from streamnb.errors import BadMessage, BadMessageType
 from streamnb.limits import MAX_CLASSES
 from streamnb.records.paths import folded, listing
@@ -22,10 +22,11 @@ from streamnb.records.values import ANY, CATEGORY, NUMBER, TEXT, conform, is_mis
 # Keys of a model's metadata: how many fields it had each time that it gained some after learning; and how many
 # labels it had from Python, where fields are not declared, when a stream first brought one.
 FIELDS_GAINED_AT, UNDECLARED_LABELS = "fields_gained_at", "undeclared_labels"
+FIELDS_OF_PARTS = "fields_of_parts"  # in a merged model's metadata: those of each part that had fewer
 MOST_NOTES = 100
 _MOST_EARLIER_FORMS = 4
 _SAME_STRING = {role: role for role in (TEXT, NUMBER, CATEGORY, ANY)}  # roles are compared by identity
-_MAIN_NAMES = cython.declare(frozenset, frozenset(MAIN_NAMES))
+_MAIN_NAMES = cython.declare(frozenset, frozenset(MAIN_NAMES + SHORT_MESSAGE_NAMES))
 
 log = logging.getLogger("streamnb.records")
 
@@ -39,9 +40,10 @@ class Fields:
         self.roles: dict[str, str] = {}
         self.spellings: dict[str, str] = {}
         self.generations: dict[str, int] = {}  # of those that joined after the model had begun to learn
-        self.first_text: str | None = None
+        self.fixed_text: str | None = None
         self.has_main_text = False
         self._categories: set[str] = set()  # known to need no respelling
+        self._parts = [set(paths) for paths in model.metadata.get(FIELDS_OF_PARTS, ())]
         self._take_in(model.fields)
 
     @property
@@ -68,9 +70,9 @@ class Fields:
                 self.generations[path] = generation
             self.roles[path] = _SAME_STRING[role]
             self.spellings[folded(path)] = min(path, self.spellings.get(folded(path), path))
-            if role in (TEXT, ANY) and self._takes_text:
-                self.first_text = path if self.first_text is None else self.first_text
-                self.has_main_text |= role == TEXT or path.lower() in MAIN_NAMES
+            if role == TEXT and self.fixed_text is None:
+                self.fixed_text = path
+            self.has_main_text |= self._takes_text and (role == TEXT or path.lower() in _MAIN_NAMES)
 
     def fit(self, path: str, role: Any, value: Any) -> Any:
         """The value as the model takes it in a field of that role; None if missing. Raises if it does not fit."""
@@ -134,16 +136,25 @@ class Fields:
 
     def main_in(self, x: dict) -> Any:
         """The path of a text in x that only a message would have, and no label's note; else None."""
-        if type(x.get(self.first_text)) is str:
-            return self.first_text
+        if self.fixed_text in x:
+            return self.fixed_text
         for path, value in x.items():
-            if isinstance(value, (str, list)) and (path == self.first_text or path.lower() in _MAIN_NAMES):
+            if isinstance(value, (str, list)) and (path in _MAIN_NAMES or path.lower() in _MAIN_NAMES):
                 return path
         return None
 
+    def is_whole(self, x: dict) -> cython.bint:
+        """Whether x is surely a message: it has a main text, or else most of the model's fields."""
+        if self.main_in(x) is not None:
+            return True
+        known: cython.Py_ssize_t = 0
+        for path in x:
+            known += path in self.roles
+        return 2 * known > len(self.roles)
+
     def has_earlier_forms(self, x: dict) -> cython.bint:
-        for path in x if len(x) > 1 else ():  # noqa: SIM110 (a generator would cost more than the rest)
-            if path in self.generations or path not in self.roles:
+        for path in x if len(x) > 1 else ():
+            if self._parts or path in self.generations or path not in self.roles:
                 return True
         return False
 
@@ -154,3 +165,21 @@ class Fields:
         }
         for latest in sorted(set(generations.values()), reverse=True)[1 : 1 + _MOST_EARLIER_FORMS]:
             yield {path: value for path, value in x.items() if generations[path] <= latest}
+        for paths in self._parts:
+            if not paths >= x.keys():
+                yield {path: value for path, value in x.items() if path in paths}
+
+    def earlier_sets(self) -> list[list[str]]:
+        """Its fields now, and as they lately were: all that its ledger's keys may have been made from."""
+        paths, gained_at = list(self.roles), self.model.metadata.get(FIELDS_GAINED_AT, [])
+        return [
+            paths,
+            *(paths[:size] for size in gained_at[::-1][:_MOST_EARLIER_FORMS]),
+            *map(sorted, self._parts),
+        ]
+
+
+def remember_parts(model: Classifier, sets: list[list[str]]) -> None:
+    """So that a merged model still knows the messages that a part learned with fewer fields."""
+    if fewer := sorted({tuple(sorted(paths)) for paths in sets if 0 < len(paths) < len(model.fields)}):
+        model.metadata[FIELDS_OF_PARTS] = fewer

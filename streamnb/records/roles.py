@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from streamnb.classifier import Classifier
-from streamnb.engine.features.main_text import main_text
+from streamnb.engine.features.main_text import MAIN_NAMES
 from streamnb.errors import BadSetting
 from streamnb.limits import MAX_FIELDS
 from streamnb.records.paths import listing
@@ -53,8 +53,10 @@ def role_for(value: Any, usable: Sequence[str]) -> str | None:
 
 def main_text_first(roles: dict[str, str], columns: dict[str, list]) -> dict[str, str]:
     """A model's first text field is the one that bare text stands for, so it should be the main one."""
-    texts = {path: str(columns[path]) for path, role in roles.items() if role == TEXT}
-    return {main_text(texts, {}): TEXT, **roles} if texts else roles
+    texts = [path for path, role in roles.items() if role == TEXT]
+    # By name where that tells, so that models learned apart agree, and can be merged.
+    main = [path for name in MAIN_NAMES for path in texts if path.lower() == name][:1] or texts
+    return {max(main, key=lambda path: len(str(columns[path]))): TEXT, **roles} if texts else roles
 
 
 def describe_fields(fields: dict[str, str]) -> str:

@@ -49,7 +49,7 @@ class Rules:
                 raise BadSetting(
                     f"the model uses {describe_fields({path: fields.roles[path]})}, not as {role}"
                 )
-        self._reserved = {folded(label), folded(id), FORGET}
+        self._reserved = {folded(label), folded(id)}
         self._named_spellings = {folded(path): path for path in self.named}
         self._declined = set(map(folded, fields.model.metadata.get(FIELDS_LEFT_OUT, ())))  # by earlier files
         self._left_out = set()
@@ -71,7 +71,7 @@ class Rules:
             return self._rule_in_use(path)
         rule: Rule = Rule(path)
         spelling = folded(path)
-        if len(path) > MAX_PATH_LENGTH or spelling in self._reserved:
+        if len(path) > MAX_PATH_LENGTH or spelling in self._reserved or path == FORGET:
             rule.is_reserved = True
             return rule
         twin = self._fields.spellings.get(spelling) or self._named_spellings.get(spelling)

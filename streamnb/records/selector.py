@@ -101,8 +101,7 @@ class Selector:
 
     def field_for_text(self) -> str:
         """Where a message that is only a text goes: the model's first text field, or else one that joins now."""
-        fixed = (path for path, role in self.fields.roles.items() if role == "text")
-        path = next(fixed, None) or next(iter(self.rules.named), "text")
+        path = self.fields.fixed_text or next(iter(self.rules.named), "text")
         self.fields.join({path: self.rules.named.get(path) or ANY})
         return path
 

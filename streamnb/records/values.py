@@ -66,6 +66,12 @@ def id_text(id: Any) -> str | None:
     return msgspec.json.encode(id, order="sorted").decode() if isinstance(id, dict | list) else label_text(id)
 
 
+def is_forget(value: Any) -> bool:
+    if value is not None and not isinstance(value, bool):
+        raise BadMessageType("'forget' must be true or false")
+    return bool(value)
+
+
 def _text(value: str | float) -> str:
     """What is a cell of text in a table, such as 404, is often a number in JSON."""
     return value if isinstance(value, str) else _scalar_text(value)

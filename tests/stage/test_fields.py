@@ -83,6 +83,35 @@ def test_the_library_reads_a_record_as_the_stage_did():
     assert model.explain_one(record).features.keys() >= {"refund", "from:ann"}
 
 
+@pytest.mark.parametrize("names", [("origin", "destination"), ("premise", "hypothesis")])
+def test_texts_of_a_kind_keep_their_own_words(names):
+    cities = ["rome", "paris"] if "origin" in names else ["off to sunny rome", "a week in rainy paris"]
+    trips = [dict(zip(names, pair, strict=True)) for pair in (cities, cities[::-1])]
+    model = taught([trip | {"label": label} for trip, label in zip(trips, "ab", strict=True)] * 20).model
+    assert min(model.predict_proba_one(trip)[label] for trip, label in zip(trips, "ab", strict=True)) > 0.99
+
+
+@pytest.mark.parametrize("has_joined", [False, True])
+@pytest.mark.parametrize("extra", [{"message": "delivered"}, {"content": "text/plain"}, {"to": "a friend"}])
+def test_another_short_text_does_not_displace_the_message(extra, has_joined):
+    records = [renamed(record, text="sms") for record in RECORDS[:200]]
+    rig = taught([records[0] | (extra if has_joined else {}), *records[1:]])
+    [output] = rig.feed([{"sms": "you have won a prize"} | extra])
+    assert output["prediction"] == "spam" and output["confidence"] > 0.9
+
+
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize(
+    ("other", "notes"), [({"comment": "ok"}, {"comment": "wrong"}), ({"sender": 5}, {"sender": "bob"})]
+)
+def test_a_correction_with_notes_acts_whichever_field_joined_first(place, other, notes):
+    records = [renamed(record, text="sms") for record in RECORDS[:2]]
+    records.insert(place, {"id": "a", "label": "ham"} | other)
+    rig = taught(records)
+    rig.feed([{"id": RECORDS[0]["id"], "label": "ham"} | notes])
+    assert rig.batch.outcomes == ["corrected"]
+
+
 def test_a_model_from_python_keeps_a_field_that_the_first_label_lacks_across_a_restart():
     lessons = [({"size": n % 7, "vip": bool(n % 2)}, "ab"[n % 2]) for n in range(1200)]
     rig = Rig(MessageClassifier().fit(*zip(*lessons, strict=True)))

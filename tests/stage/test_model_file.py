@@ -90,6 +90,14 @@ def test_learn_takes_up_the_journal_even_after_python_has_edited_the_file(path):
     assert counts(load(path)) == counts(offline(RECORDS))
 
 
+def test_merge_takes_up_the_journal_of_each_model(path, tmp_path):
+    with running(path, RECORDS[:300]):
+        pass
+    run(RECORDS[300:], "--model", other := tmp_path / "other.snb")
+    assert call("merge", other, path, "--model", tmp_path / "sum.snb").returncode == 0
+    assert counts(load(tmp_path / "sum.snb")) == counts(offline(RECORDS))
+
+
 def test_a_journal_is_not_replayed_into_a_file_that_has_its_lessons_or_is_another(path, monkeypatch, caplog):
     records = [without("id", record) for record in RECORDS[:300]]
     with running(path, records):
@@ -119,6 +127,8 @@ def test_a_second_writer_is_refused_by_name_and_readers_are_not(path, tmp_path):
         for verb in ["predict", "-"], ["run"]:
             answer = call(*verb, "--model", path, records=[{"text": "need a refund"}])
             assert (answer.returncode, json.loads(answer.stdout)["prediction"]) == (0, "billing")
+        mixed = call("run", "--model", path, records=[{"text": "hi"}, {"text": "ho"}, *RECORDS[100:102]])
+        assert (mixed.returncode, len(mixed.stdout.splitlines())) == (1, 2)
         stage.stdin.close()
         assert stage.wait(30) == 0
     assert counts(load(path)) == counts(offline(RECORDS[:100]))

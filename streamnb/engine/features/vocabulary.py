@@ -114,8 +114,8 @@ class Vocabulary:
         self.keys[row] = key
         self.flags[row] = 0
         self.spelling_starts[row + 1] = spelling_end
-        self.rows += 1
-        self.size += 1
+        self.rows = self.rows + 1
+        self.size = self.size + 1
         return row
 
     def spell(
@@ -147,7 +147,7 @@ class Vocabulary:
         if self.flags[row]:
             return 0
         self.flags[row] = REMOVED
-        self.size -= 1
+        self.size = self.size - 1
         # The slots that follow are placed afresh, so that no probe stops at the gap.
         slot = self.slot_of(self.keys[row])
         self.slots[slot] = Slot(0, 0)

@@ -343,6 +343,10 @@ class Kernel(Walker):
         self.write_baseline()
         return scores.copy(), evidence
 
+    def knows_number(self, name: Any) -> bool:
+        self.empty_bag()
+        return self.vocabulary.find(self.bag.write_name(name)) >= 0
+
     def top_features(self, code: int, count: int) -> list[tuple[Any, float]]:
         values = self.distinctiveness(code)
         rows = np.flatnonzero(~np.isnan(values))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from streamnb.engine.arrays import State, as_part, checked, part, require
+from streamnb.engine.features.main_text import place_of
 from streamnb.engine.features.names import (
     MAIN_TEXT,
     WORD_OF_FIELD,
@@ -153,11 +154,13 @@ def check_fields_agree(kernel: Kernel, state: State) -> None:
             )
     ours, theirs = kernel.bare_field, state["bare_field"]
     if MAIN_TEXT in (ours, theirs):
-        if (
-            None in (ours, theirs)
-            and "text" in (state["fields"] if theirs is None else kernel.fields).values()
-        ):
-            raise BadSetting("only one of the models counts a record's main text as bare text")
+        fields, bare_field = (state["fields"], theirs) if ours == MAIN_TEXT else (kernel.fields, ours)
+        if not is_always_main(bare_field, fields):
+            raise BadSetting(
+                "one model finds the main text in each record, as a stream's does, and the other "
+                f"{'has none' if bare_field is None else f'takes {quoted(bare_field)}'}: "
+                "start the stream from that model, or learn both from files"
+            )
     elif ours != theirs and (
         None not in (ours, theirs) or ours in state["fields"] or theirs in kernel.fields
     ):
@@ -178,3 +181,10 @@ def check_fields_agree(kernel: Kernel, state: State) -> None:
                 raise BadSetting(
                     f"only one of the models declared the field {quoted(path)}, so they count it differently"
                 )
+
+
+def is_always_main(bare_field: str | None, fields: dict[str, str]) -> bool:
+    """Whether choosing a main text in each record would choose this field, and so find what was counted."""
+    texts = [path for path, role in fields.items() if role == "text" or (role == "any" and bare_field)]
+    named = [path for path in texts if place_of(path) is not None]
+    return bare_field == MAIN_TEXT or (named or texts) == ([] if bare_field is None else [bare_field])

@@ -187,6 +187,10 @@ class MessageKernel(CountKernel):
             add_shares(evidence, self.numbers.bag, self.numbers.shares(self.blend))
         return array_of(self.scores)[: self.classes.size] - sum(evidence.values()), evidence
 
+    def knows_number(self, name: Any) -> bool:
+        self.empty_bag()
+        return self.numbers.vocabulary.find(self.bag.write_name(name)) >= 0
+
     def distinctiveness(self, code: int) -> Array:
         spelled = np.diff(self.vocabulary.spelling_starts)[: self.vocabulary.rows] > 0
         return np.where(spelled, CountKernel.distinctiveness(self, code), np.nan)

@@ -100,7 +100,7 @@ class CountTable:
         self.widen(0, group + 1)
         self.rows[self.size] = Row(0.0, 0, group, 0, 0, 0)
         self.group_sizes[group] += 1
-        self.size += 1
+        self.size = self.size + 1
         return 0
 
     def admit(self, bag: Bag) -> cython.int:
@@ -139,7 +139,7 @@ class CountTable:
         room = room_for(needed, self.classes)
         dense: cython.bint = room >= self.classes
         start = self.cells
-        self.cells += room
+        self.cells = self.cells + room
         length: cython.int = 0
         for cell in range(old.start, old.start + old.length):
             if self.counts[cell] != 0:

@@ -40,10 +40,10 @@ class Histogram:
             for later in range(self.size, place, -1):
                 self.counts[later], self.features[later] = self.counts[later - 1], self.features[later - 1]
             self.counts[place], self.features[place] = count, 0
-            self.size += 1
+            self.size = self.size + 1
         self.features[place] += change
         if self.features[place] == 0:
-            self.size -= 1
+            self.size = self.size - 1
             for later in range(place, self.size):
                 self.counts[later], self.features[later] = self.counts[later + 1], self.features[later + 1]
         return 0
