@@ -211,6 +211,8 @@ class Stage:
         draft: Draft = self._teacher.prepare(
             origin, record, selection, label, subject.id, subject.found, turn.now
         )
+        if subject.found is not None and subject.found.timestamp >= draft.rank:
+            self._teacher.follow_own_label(draft, subject.fields, subject.found.timestamp, turn.now)
         outcome = self._teacher.teach(origin, draft, selection.new, self._batch)[0]
         if subject.found is None:
             self._count_left_out(origin, record, selection)

@@ -18,4 +18,5 @@ cdef class Teacher:
     cdef object label_of(self, dict fields)
     cdef bint is_replayed(self, Origin origin, Record record, Batch batch) except -1
     cdef Draft prepare(self, Origin origin, Record record, Selection selection, object label, object id, object found, long long now)
+    cdef int follow_own_label(self, Draft draft, dict message, long long timestamp, long long now) except -1
     cdef tuple teach(self, Origin origin, Draft draft, dict new, Batch batch)

@@ -82,6 +82,14 @@ class Teacher:
             check_size("lesson", alone.fitted(roles, self._limit)[0], self._limit)
         return draft
 
+    def follow_own_label(
+        self, draft: Draft, message: dict, timestamp: cython.longlong, now: cython.longlong
+    ) -> cython.int:
+        """A label outranks any that its message came with, even if it is stamped earlier and is read first."""
+        if timestamp <= now + _CLOCKS_AGREE_MS and message.get(self._selector.label) is not None:
+            draft.rank = timestamp + 1
+        return 0
+
     def teach(self, origin: Origin, draft: Draft, new: dict | None, batch: Batch) -> tuple:
         """Returns the outcome and, if this is the message's first label, the probabilities from just before."""
         if new is not None:

@@ -8,7 +8,7 @@ from streamnb.consumers.record cimport Origin
 cdef class SeenMessage:
     cdef readonly str id
     cdef readonly Origin origin
-    cdef readonly long long offset
+    cdef readonly long long offset, timestamp
     cdef readonly bytes value, output
 
     cdef Py_ssize_t size(self) except -1

@@ -16,12 +16,22 @@ _ENTRY_OVERHEAD = cython.declare(cython.Py_ssize_t, 300)
 
 
 class SeenMessage:
-    """A message as it came, and the output that it got, if this worker gave it."""
+    """A message as it came, and the output that it got, if this worker gave it.
+
+    It has a `timestamp` only if it was read by its offset, and so may be yet to be processed.
+    """
 
     def __init__(
-        self, id: str | None, origin: Origin, offset: cython.longlong, value: bytes, output: bytes = b""
+        self,
+        id: str | None,
+        origin: Origin,
+        offset: cython.longlong,
+        value: bytes,
+        output: bytes = b"",
+        timestamp: cython.longlong = 0,
     ) -> None:
         self.id, self.origin, self.offset, self.value, self.output = id, origin, offset, value, output
+        self.timestamp = timestamp
 
     def size(self) -> cython.Py_ssize_t:
         return len(self.value) + len(self.output) + _ENTRY_OVERHEAD
@@ -61,6 +71,12 @@ class Window:
             if self._by_id and self._by_id.get(oldest.id) is oldest:
                 del self._by_id[oldest.id]
         return 0
+
+    def is_full(self, more: int) -> bool:
+        """Whether so many more messages of the usual size would push one out."""
+        return (
+            self.size + more > self.capacity or self._bytes * (1 + more / max(self.size, 1)) > self.max_bytes
+        )
 
     def next_to_go(self) -> dict[SeenMessage, int]:
         """Any that a quarter as many messages again could push out, each with how many more it will outlast."""

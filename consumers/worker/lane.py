@@ -38,6 +38,7 @@ class Lane:
         self._lookout = None if self.labels is None else Lookout(self.labels, finder, stage)
         self._urgent: Record | None = None  # labels up to this one are due, whatever their stamps
         self._room = 0  # messages that may be taken before the next look
+        self._gain = 0  # labels, from giving up on those that wait
         self._ends: dict[Partition, int] = {}
         self._ends_serve_before = 0  # labels fetched before the ends were asked for
 
@@ -66,7 +67,7 @@ class Lane:
         if inputs and (self._room <= 0 or (self._urgent and self._urgent.offset < labels.offset)):
             if not lookout.is_ready:
                 return 0
-            self._urgent, self._room = lookout.look()
+            self._urgent, self._room, self._gain = lookout.look()
         if due := self._labels_due(labels, inputs[0], limit, now) if inputs else limit:
             return self._take_labels(labels, lookout, inputs, due, now)
         return self._take_input([*inputs, labels], min(limit, self._room), now)
@@ -94,8 +95,12 @@ class Lane:
             return done
         label, urgent = labels.records[labels.head], self._urgent
         if inputs and self._room <= 0:  # one more message would cost a label behind this one its own
-            if urgent and inputs[0].timestamp() <= label.timestamp <= min(urgent.timestamp, now):
-                # By both their stamps, it is the other that is too late.
+            if (
+                urgent
+                and self._gain <= 0
+                and inputs[0].timestamp() <= label.timestamp <= min(urgent.timestamp, now)
+            ):
+                # By both their stamps it is the other that is too late, and no more are lost by believing them.
                 self._urgent, self._room = None, self._most_lead // 4 + 1
                 return self._take_input([*inputs, labels], 1, now)
         elif not lookout.is_ready:
@@ -107,11 +112,14 @@ class Lane:
         return self._process(labels, 1, now)
 
     def _may_lead(self, lookout: Lookout, inputs: list[Feed]) -> bool:
-        """Labels that are out of sight are at risk only once the input has passed the stamps of some in sight."""
-        return (
-            self.lead < self._most_lead
-            or lookout.sees_all
-            or not (inputs and lookout.sees_any_before(inputs[0].timestamp()))
+        """Labels out of sight are at risk only once the window is full, and the input has passed some in sight."""
+        if self.lead < self._most_lead or lookout.sees_all or not inputs:
+            return True
+        window = self.finder.window
+        return not (
+            window
+            and window.is_full(min(STEP_AHEAD, self._room))
+            and lookout.sees_any_before(inputs[0].timestamp())
         )
 
     def _shorten_lead(self, lookout: Lookout, taken: list[Record]) -> None:

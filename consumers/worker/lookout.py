@@ -13,10 +13,14 @@ SIGHT = 2000  # labels
 
 
 class Outlook(NamedTuple):
-    """`urgent` is the last label whose message will soon go. After `room` messages, another look is due."""
+    """`urgent` is the last label whose message will soon go. After `room` messages, another look is due.
+
+    `gain` is how many labels have their messages, less how many before them do not.
+    """
 
     urgent: Record | None
     room: int
+    gain: int = 0
 
 
 class Lookout:
@@ -54,7 +58,8 @@ class Lookout:
         for label, message in named:
             if message in leaving:
                 urgent, room = label, min(room, leaving[message])
-        return Outlook(urgent, room)
+        found = [place for place, (_, message) in enumerate(named, 1) if message]
+        return Outlook(urgent, room, 2 * len(found) - found[-1] if found else 0)
 
     def message_of(self, label: Record) -> SeenMessage | None:
         id = self._stage.id_named_by(label)

@@ -34,7 +34,7 @@ class Lookups:
     ) -> None:
         self._progress = progress
         self._archive, self._inputs, self._labels, self._decode = archive, inputs, labels, decode
-        self._found: dict[Place, bytes | str] = {}  # a value, or why there is none
+        self._found: dict[Place, SeenMessage | str] = {}  # a message, or why there is none
         self.at_once = MOST_AT_ONCE
 
     def place_of(self, source: dict[str, Any], id: str | None) -> Place:
@@ -57,7 +57,7 @@ class Lookups:
         if isinstance(value, str):
             del self._found[place]  # it may be there for a later label
             raise Refused(NOT_FOUND, value)
-        return SeenMessage(None, *place, value)
+        return value
 
     def _upcoming_places(self) -> Iterable[Place]:
         """Those of every partition's labels, since the partitions take turns."""
@@ -90,7 +90,9 @@ class Lookups:
             retained = [offset for offset in offsets if earliest[partition] <= offset < ends[partition]]
             for record in self._archive.at(partition, retained):
                 if record.value is not None:
-                    self._found[origin, record.offset] = record.value
+                    self._found[origin, record.offset] = SeenMessage(
+                        None, origin, record.offset, record.value, timestamp=record.timestamp
+                    )
                     size += len(record.value)
                 if size > MAX_BYTES and len(places) > 1:
                     return False

@@ -41,7 +41,8 @@ class Simulation:
     """With `feedback`, labels also come later, in every way. `repair` is None, "skip" or "rename".
 
     An `untidy` stream has several shapes of record, fields that come, go and change type, records that are sent
-    twice, ids that are used again, and producers whose clocks are wrong.
+    twice, ids that are used again, and producers whose clocks are wrong. Its window holds all its messages: where
+    one overflows, wrong stamps and mistyped ids together leave a lane only a guess (see test_clocks.py).
     """
 
     def __init__(self, seed, feedback=False, repair=None, untidy=False, messages=60):
@@ -62,7 +63,10 @@ class Simulation:
         process = Process(self.cluster)
         process.session = None
         job = worker.Job(
-            self.plan, StageOptions(window=WINDOW), MultinomialNB, batch_size=self.random.choice((2, 5, 40))
+            self.plan,
+            StageOptions(window=self.count if self.untidy else WINDOW),
+            MultinomialNB,
+            batch_size=self.random.choice((2, 5, 40)),
         )
 
         def supervise():

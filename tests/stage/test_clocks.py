@@ -45,20 +45,36 @@ def test_a_label_stamped_in_the_future_gives_way_to_a_later_one_from_another_par
 @pytest.mark.parametrize("every", [1, 10])
 @pytest.mark.parametrize(
     ("skewed", "skew"),
-    [("one", 10**4), ("one", 10**9), ("one", -4000), ("a typo", 10**4), ("all", 10**4), ("all", -4000)],
+    [
+        ("one", 10**4),
+        ("one", 10**9),
+        ("one", -4000),
+        ("a typo", 10**4),
+        ("all", 10**4),
+        ("all", -4000),
+        ("all, and a typo", 10**4),
+    ],
 )
 def test_labels_with_wrong_stamps_cost_no_label_its_message(skewed, skew, every):
     group = Calm()
     for number, record in enumerate(RECORDS):
         group.put("in", without("label", record), 5000 + number)
-        if number == 20 and skewed == "a typo":
+        if number == 20 and "typo" in skewed:
             group.put("labels", {"id": "typo", "label": "spam"}, 5000 + skew)
-        is_skewed = skewed == "all" or (skewed, number) == ("one", 20)
+        is_skewed = "all" in skewed or (skewed, number) == ("one", 20)
         if number % every == 0:
             group.put("labels", without("text", record), 5030 + number + skew * is_skewed)
     group.run(labels="labels", window=100, batch_size=50)
     assert counts(group.export()) == counts(offline(RECORDS[::every]))
-    assert len(group.cluster.records("g-dead-letters")) == (skewed == "a typo")
+    assert len(group.cluster.records("g-dead-letters")) == ("typo" in skewed)
+
+
+def test_a_label_by_source_corrects_its_messages_own_label_though_it_is_read_first():
+    group = Calm()
+    group.put("in", MESSAGE | {"label": "spam"}, 5000)
+    group.put("labels", label("ham") | {"source": {"topic": "in", "partition": 0, "offset": 0}}, 4000)
+    group.run(labels="labels")
+    assert counts(group.export())[0] == {"ham": 1}
 
 
 def test_a_label_that_is_truly_too_late_does_not_cost_the_one_before_it_its_message():
