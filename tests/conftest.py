@@ -1,4 +1,5 @@
 import os
+import signal
 
 from hypothesis import settings
 
@@ -14,3 +15,5 @@ def pytest_configure(config):
     os.environ["PYTHONWARNINGS"] = ",".join(filters)
     # The cores are already full, and idle BLAS threads spin at each start.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # A shell's background job starts with Ctrl-C ignored, and would pass that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
