@@ -120,7 +120,8 @@ def test_on_the_compose_stack_run_by_hand_every_query_returns_data(broker, tmp_p
         wait_for(lambda: values("sum(increase(streamnb_right_total[1m])) > 100"), "the model to learn")
         for query in queries():
             wait_for(lambda query=query: values(query), f"data from {query}", 30)
-        assert values('sum(streamnb_dead_letters_total{cause="unreadable"})') >= [1]
+        unreadable = 'sum(streamnb_dead_letters_total{cause="unreadable"})'
+        wait_for(lambda: values(unreadable) >= [1], "a scrape of the worker that met a broken message", 30)
         assert values('sum(streamnb_dead_letters_total{cause!="unreadable"})') == [0]
         output_of(promtool, "check", "metrics", input=get(f"http://{workers[0]}/metrics")[1])
 
