@@ -320,3 +320,5 @@ class ConfluentClient:
                 self._consumers.pop().close()
         while self._producers:
             self._producers.pop().purge(blocking=False)
+        # Left to the interpreter's exit, this would wait for ever on an unanswered request's callback.
+        self._admin.__exit__(None, None, None)

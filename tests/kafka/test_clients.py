@@ -1,6 +1,8 @@
 """What the clients promise, beyond what a proxy can show."""
 
 import re
+import socket
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -79,3 +81,22 @@ def test_records_that_unpack_to_gigabytes_are_answered_in_less_than_one(scene):
     peak = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{worker.pid}/status").read_text())
     assert int(peak[1]) * 1024 < 10**9
     assert len(scene.outputs()) == 2600
+
+
+CUT_SHORT = """
+import contextlib, signal, sys
+from streamnb.consumers.clients.libraries import connect
+from streamnb.consumers.connection.client_settings import ClientSettings
+
+client = connect(ClientSettings(sys.argv[1], "confluent"))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.3)
+with contextlib.closing(client), contextlib.suppress(KeyboardInterrupt):
+    client.topics(["in"])
+"""
+
+
+def test_a_process_can_end_with_a_request_unanswered():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert subprocess.run([sys.executable, "-c", CUT_SHORT, address], timeout=30).returncode == 0
