@@ -23,6 +23,7 @@ pytestmark = [
     pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning"),
 ]
 OFFSET_NOT_AVAILABLE, UNKNOWN_TOPIC = 78, 3
+REAL_PAUSES = checked.PAUSES
 
 
 @pytest.fixture
@@ -32,6 +33,12 @@ def partition(scene, monkeypatch):
     scene.create("in")
     scene.send("in", [b"1", b"2", b"3"])
     return Partition(scene.name("in"), 0)
+
+
+@pytest.fixture
+def real_pauses(partition, monkeypatch):
+    """A client may take longer to connect again than the shortened ones allow."""
+    monkeypatch.setattr(checked, "PAUSES", REAL_PAUSES)
 
 
 def with_no_partition(reply):
@@ -51,6 +58,7 @@ def with_partition(**fields):
 
 
 @pytest.mark.parametrize("lost", ["request", "reply"])
+@pytest.mark.usefixtures("real_pauses")
 def test_a_lost_list_offsets_is_asked_again(partition, connect_through, lost):
     kafka = connect_through(loss := Loss("ListOffsets", 1, lost))
     assert kafka.offsets([partition], "high") == {partition: 3}
@@ -132,6 +140,7 @@ def test_an_append_with_no_offset_fails_and_is_not_repeated(scene, partition, co
     assert scene.edges("in") == {0: (0, 4)}
 
 
+@pytest.mark.usefixtures("real_pauses")
 def test_a_trim_is_repeated_until_it_is_confirmed(scene, partition, connect_through):
     with pytest.raises(Interrupted, match="cannot trim"):
         connect_through(Rewrite(DeleteRecordsResponse, with_partition(low_watermark=-1))).trim(partition, 1)
